@@ -1,0 +1,44 @@
+package data
+
+import "github.com/coppice-ml/coppice/booster/model"
+
+// Dataset is rows of features with what training needs to know about each row.
+// Training and prediction only read it.
+type Dataset struct {
+	// Name labels the dataset in curves and messages.
+	Name string
+	// X holds the features: a *Dense, a *Sparse or any other matrix.
+	X model.Matrix
+	// Features describes the columns of X. It is nil when they are unnamed numbers.
+	Features []model.Feature
+	// Label has the same number of values, usually one, for each row, row after row.
+	Label []float32
+	// LabelNames names the label columns, if they have names.
+	LabelNames []string
+	// Classes is set when the label was text. Label then holds positions in it.
+	Classes []string
+	// LabelUpper is the upper bound of each survival time for survival:aft, whose lower bound is
+	// Label. It is +Inf for a right-censored row. Nil means that the times are exact.
+	LabelUpper []float32
+	// Weight has one value per row, or is nil. The rows of a query group share one weight.
+	Weight []float32
+	// BaseMargin replaces the base score, with one value per row and output, or is nil.
+	BaseMargin []float32
+	// Group has the query id of each row, in any order, or is nil.
+	Group []int64
+}
+
+// Rows is the number of rows.
+func (d *Dataset) Rows() int {
+	rows, _ := d.X.Dims()
+	return rows
+}
+
+// Matrix returns X. With Columns and StartMargins, it makes a Dataset a model.Table.
+func (d *Dataset) Matrix() model.Matrix { return d.X }
+
+// Columns returns Features.
+func (d *Dataset) Columns() []model.Feature { return d.Features }
+
+// StartMargins returns BaseMargin.
+func (d *Dataset) StartMargins() []float32 { return d.BaseMargin }

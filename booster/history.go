@@ -1,0 +1,54 @@
+package booster
+
+import "time"
+
+// History is what was measured during training. It is plain data, and encodes as JSON.
+type History struct {
+	// Device names the processor, such as "CPU (8 threads)" or "NVIDIA H100 (cuda:0)".
+	Device string `json:"device"`
+	// FirstRound is the count of rounds that the model had before the first entry of Curves and Times.
+	FirstRound int     `json:"first_round"`
+	Curves     []Curve `json:"curves"`
+	// BestRounds is the count of rounds that early stopping chose, or 0 without early stopping.
+	BestRounds int `json:"best_rounds"`
+	// Times holds when each round ended, from the start of training.
+	Times  []time.Duration `json:"times"`
+	Phases []Phase         `json:"phases"`
+	Memory Memory          `json:"memory"`
+}
+
+// Curve is one metric on one dataset, after each round.
+type Curve struct {
+	Dataset        string `json:"dataset"`
+	Metric         string `json:"metric"`
+	HigherIsBetter bool   `json:"higher_is_better"`
+	// Values may hold NaN, where the metric is undefined.
+	Values []float64 `json:"values"`
+}
+
+// Phase sums up one kind of work, such as "binning" or "boosting".
+type Phase struct {
+	Name      string        `json:"name"`
+	Time      time.Duration `json:"time"`
+	PeakBytes int64         `json:"peak_bytes"`
+}
+
+// Memory is the trainer's use of memory over time.
+type Memory struct {
+	// OnDevice is true for GPU memory, and false for the host memory of the CPU trainer.
+	OnDevice bool           `json:"on_device"`
+	Samples  []MemorySample `json:"samples"`
+	Peak     int64          `json:"peak"`
+	// Estimate is the peak that was expected before training, or 0 if there was no estimate.
+	Estimate int64 `json:"estimate"`
+}
+
+// MemorySample is the memory in use from one moment until the next sample.
+type MemorySample struct {
+	Time  time.Duration `json:"time"`
+	Phase string        `json:"phase"`
+	// Rounds is the count of finished rounds.
+	Rounds int `json:"rounds"`
+	// Bytes holds the live bytes by purpose, such as "bins" or "histograms".
+	Bytes map[string]int64 `json:"bytes"`
+}

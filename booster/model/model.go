@@ -1,0 +1,80 @@
+package model
+
+// Model is an ensemble of trees. Its fields are plain data that anyone may read; they must not
+// change once the model has been used, because prediction derives a faster layout from them.
+// A Model is safe for concurrent use.
+type Model struct {
+	Objective Objective
+	Features  []Feature
+	// BaseScore has one entry per output, on the scale on which XGBoost stores it: a
+	// probability for binary:logistic, for example.
+	BaseScore []float32
+	// Classes names the classes of a classifier that was trained on text labels.
+	Classes []string
+	// Trees is ordered by round, then by output, then by parallel tree.
+	Trees []Tree
+	// RoundEnds holds, for each round, the number of trees up to and including it.
+	RoundEnds []int
+	// BestRounds is the count of rounds that early stopping chose, or 0 without early stopping.
+	BestRounds int
+	// Attributes holds the file's other attributes.
+	Attributes map[string]string
+}
+
+// Objective is the loss that a model was trained on.
+type Objective struct {
+	// Name is XGBoost's, such as "binary:logistic".
+	Name string
+	// Params holds the objective's own settings under XGBoost's names and in its spelling, such as
+	// "quantile_alpha": "[0.1,0.9]". An absent one has XGBoost's default.
+	Params map[string]string
+}
+
+// Feature describes one input column.
+type Feature struct {
+	// Name is empty when the columns have no names.
+	Name string
+	// Categorical features hold category codes, counted from 0.
+	Categorical bool
+	// Categories names the codes. It is nil when they have no names.
+	Categories []string
+}
+
+// Tree is one decision tree. Its root is Nodes[0].
+type Tree struct {
+	// Output is the output that the tree adds to, unless its leaves are vectors.
+	Output int
+	// Weight multiplies the leaf values. It is 1 except in DART models.
+	Weight float32
+	Nodes  []Node
+}
+
+// Node is a split or a leaf.
+type Node struct {
+	// Left and Right index the children. Both are -1 in a leaf.
+	Left, Right int32
+	Feature     int32
+	// Threshold sends smaller values of a numeric feature left. At -math.MaxFloat32 the split
+	// only asks whether the value is missing.
+	Threshold float32
+	// Categories lists, in ascending order, the codes that go right when Categorical is set.
+	Categories  []int32
+	Categorical bool
+	MissingLeft bool
+	// Value is what a leaf adds to the margin, learning rate included. In a split it is XGBoost's
+	// base weight.
+	Value float32
+	// Vector replaces Value, with one entry per output, in a tree with vector leaves.
+	Vector []float32
+	// Gain is how much the split lowered the loss, and Cover the sum of the Hessians of its rows.
+	Gain, Cover float32
+}
+
+// IsLeaf reports whether the node has no children.
+func (n *Node) IsLeaf() bool { return n.Left < 0 }
+
+// Outputs is the number of margins per row.
+func (m *Model) Outputs() int { return len(m.BaseScore) }
+
+// Rounds is the number of boosting rounds that the model holds.
+func (m *Model) Rounds() int { return len(m.RoundEnds) }

@@ -1,0 +1,79 @@
+package booster
+
+import (
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/model"
+)
+
+// Options says how long and where to train, and what to watch. The zero value trains 100 rounds on
+// all cores of the CPU.
+type Options struct {
+	// Rounds is the count of rounds that the model has at the end, those of From included.
+	Rounds int
+	// Evals are scored after each round, under their names.
+	Evals []*data.Dataset
+	// EvalTrain scores the training data too, as "train", before the Evals.
+	EvalTrain bool
+	// EarlyStopping ends training after this many rounds in which the last metric did not improve
+	// on the last of Evals. Zero turns it off.
+	EarlyStopping int
+	// Device is where to train. Nil means the CPU; package gpu opens others.
+	Device Device
+	// Threads limits the CPU threads. Zero means all cores.
+	Threads int
+	// From is a model to continue. It is not changed.
+	From *model.Model
+	// FromHistory is the history of From, if it was kept. The new history then extends it, and
+	// early stopping goes on where it was.
+	FromHistory *History
+	// OnRound is called after each round, on the goroutine of Train. An error ends training, and
+	// Train returns it with the result so far.
+	OnRound func(*Round) error
+	// Checkpoint saves the run as it goes, and resumes it.
+	Checkpoint Checkpoint
+}
+
+// Checkpoint says where and how often a run is saved.
+type Checkpoint struct {
+	// Dir is the folder for this run's checkpoints. Empty turns them off.
+	Dir string
+	// Every is the number of rounds between checkpoints. Zero means 10.
+	Every int
+}
+
+// Round tells Options.OnRound about a finished round, and lets it steer the next ones.
+type Round struct {
+	// Done is the count of rounds that the model now has.
+	Done int
+	// Total is the count of rounds at which training ends. Lower it to Done to stop, or raise it.
+	Total int
+	// Eta is the learning rate. A change holds from the next round on.
+	Eta float64
+	// History is valid until the callback returns. Clone it to keep it.
+	History *History
+	// Params are the parameters in use, with the objective and all defaults filled in.
+	Params *Params
+}
+
+// Result is a trained model with the record of its training.
+type Result struct {
+	Model   *model.Model
+	History *History
+	// Params are the parameters that were used, with the objective and all defaults filled in.
+	Params Params
+	Ending Ending
+	// Warnings tell of things that did not stop training, such as unseen categories in an eval set.
+	Warnings []string
+}
+
+// Ending is the reason why training ended.
+type Ending string
+
+// The endings. After the last two, Train also returns an error, and the model is partial.
+const (
+	Finished     Ending = "finished"
+	EarlyStopped Ending = "early stopped"
+	Stopped      Ending = "stopped" // by Options.OnRound, before Options.Rounds
+	Cancelled    Ending = "cancelled"
+	Failed       Ending = "failed"
+)
