@@ -26,10 +26,15 @@ type Dataset struct {
 	BaseMargin []float32
 	// Group has the query id of each row, in any order, or is nil.
 	Group []int64
+	// Warnings holds what a reader assumed or found suspect, one sentence each. Show them to the user.
+	Warnings []string
 }
 
 // Rows is the number of rows.
 func (d *Dataset) Rows() int {
+	if d.X == nil {
+		return 0
+	}
 	rows, _ := d.X.Dims()
 	return rows
 }

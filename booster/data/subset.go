@@ -1,0 +1,129 @@
+package data
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/coppice-ml/coppice/booster/model"
+)
+
+// Subset copies the given rows, in the given order, into a new dataset. Sparse rows stay sparse.
+// The copy shares the descriptions of the columns with d, and has no warnings.
+func (d *Dataset) Subset(rows []int) (*Dataset, error) {
+	if err := d.Validate(); err != nil {
+		return nil, err
+	}
+	total := d.Rows()
+	for _, row := range rows {
+		if row < 0 || row >= total {
+			return nil, fmt.Errorf("the subset asks for row %d, but there are %d rows", row, total)
+		}
+	}
+	return d.pick(d.Name, rows), nil
+}
+
+func (d *Dataset) pick(name string, rows []int) *Dataset {
+	total := d.Rows()
+	return &Dataset{
+		Name:       name,
+		X:          pickMatrix(d.X, rows),
+		Features:   d.Features,
+		LabelNames: d.LabelNames,
+		Classes:    d.Classes,
+		Label:      pickValues(d.Label, total, rows),
+		LabelUpper: pickValues(d.LabelUpper, total, rows),
+		Weight:     pickValues(d.Weight, total, rows),
+		BaseMargin: pickValues(d.BaseMargin, total, rows),
+		Group:      pickValues(d.Group, total, rows),
+	}
+}
+
+func pickValues[T any](values []T, total int, rows []int) []T {
+	if len(values) == 0 {
+		return nil
+	}
+	width := len(values) / total
+	picked := make([]T, 0, len(rows)*width)
+	for _, row := range rows {
+		picked = append(picked, values[row*width:(row+1)*width]...)
+	}
+	return picked
+}
+
+func pickMatrix(x model.Matrix, rows []int) model.Matrix {
+	_, cols := x.Dims()
+	sparse, isSparse := x.(*Sparse)
+	if !isSparse {
+		picked := &Dense{Rows: len(rows), Cols: cols, Values: make([]float32, len(rows)*cols)}
+		for at, row := range rows {
+			to := picked.Values[at*cols : (at+1)*cols]
+			copy(to, x.ReadRows(row, 1, to))
+		}
+		return picked
+	}
+	starts := make([]int, len(rows)+1)
+	for at, row := range rows {
+		starts[at+1] = starts[at] + sparse.RowStarts[row+1] - sparse.RowStarts[row]
+	}
+	entries := starts[len(rows)]
+	picked := &Sparse{Cols: cols, RowStarts: starts, Indices: make([]int32, entries), Values: make([]float32, entries), Absent: sparse.Absent}
+	for at, row := range rows {
+		indices, values, _ := sparse.SparseRow(row)
+		copy(picked.Indices[starts[at]:], indices)
+		copy(picked.Values[starts[at]:], values)
+	}
+	return picked
+}
+
+// Split deals the rows at random into two datasets named "train" and "test", the second with about
+// testShare of them. Query groups stay whole, rows keep their order, and neither part is empty.
+// A seed gives the same split on every platform and with every version of Go.
+func (d *Dataset) Split(testShare float64, seed int64) (train, test *Dataset, err error) {
+	if !(testShare > 0 && testShare < 1) {
+		return nil, nil, fmt.Errorf("the test share is %v: it must be between 0 and 1, such as 0.2", testShare)
+	}
+	if err := d.Validate(); err != nil {
+		return nil, nil, err
+	}
+	total := d.Rows()
+	draws := make([]uint64, total)
+	for row := range draws {
+		unit := int64(row)
+		if len(d.Group) > 0 {
+			unit = d.Group[row]
+		}
+		draws[row] = scramble(scramble(uint64(seed)) + uint64(unit))
+	}
+	sorted := slices.Clone(draws)
+	slices.Sort(sorted)
+	if total == 0 || sorted[0] == sorted[total-1] {
+		return nil, nil, fmt.Errorf("cannot split %d rows: it takes at least two rows, or two query groups", total)
+	}
+
+	// The rows of a group share one draw, so a cut between draws never parts them.
+	cut := min(int(math.Round(testShare*float64(total))), total-1)
+	before, _ := slices.BinarySearch(sorted, sorted[cut])
+	after, _ := slices.BinarySearchFunc(sorted, sorted[cut], func(a, b uint64) int { return cmp.Or(cmp.Compare(a, b), -1) })
+	if before == 0 || after < total && after-cut < cut-before {
+		cut = after
+	}
+	var trainRows, testRows []int
+	for row, draw := range draws {
+		if draw < sorted[cut] {
+			testRows = append(testRows, row)
+		} else {
+			trainRows = append(trainRows, row)
+		}
+	}
+	return d.pick("train", trainRows), d.pick("test", testRows), nil
+}
+
+// scramble is the SplitMix64 step. It is one-to-one, so different rows or groups never tie.
+func scramble(x uint64) uint64 {
+	x += 0x9e3779b97f4a7c15
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}

@@ -1,0 +1,193 @@
+package data
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/coppice-ml/coppice/booster/data/internal/table"
+)
+
+// Validate reports the first inconsistency in the dataset, counting rows from 0. A dataset without
+// labels is valid, as it can be scored. The values of X are not read: training checks them as it goes.
+func (d *Dataset) Validate() error {
+	if d == nil {
+		return errors.New("the dataset is nil")
+	}
+	for _, check := range []func() error{d.checkMatrix, d.checkLengths, d.checkNames, d.checkLabels, d.checkWeights, d.checkMargins} {
+		if err := check(); err != nil {
+			if d.Name != "" {
+				return fmt.Errorf("dataset %q: %w", d.Name, err)
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func (d *Dataset) checkMatrix() error {
+	switch x := d.X.(type) {
+	case nil:
+		return errors.New("the feature matrix X is nil")
+	case *Dense:
+		return x.check()
+	case *Sparse:
+		return x.check()
+	}
+	if rows, cols := d.X.Dims(); rows < 0 || cols < 0 {
+		return fmt.Errorf("the feature matrix has %d rows and %d columns", rows, cols)
+	}
+	return nil
+}
+
+func (m *Dense) check() error {
+	if m == nil {
+		return errors.New("the feature matrix X is nil")
+	}
+	return checkShape(len(m.Values), m.Rows, m.Cols)
+}
+
+func checkShape(values, rows, cols int) error {
+	if rows < 0 || cols < 0 || cols > 0 && rows > math.MaxInt/cols || values != rows*cols {
+		return fmt.Errorf("%d values do not make a matrix of %d rows and %d columns", values, rows, cols)
+	}
+	return nil
+}
+
+func (m *Sparse) check() error {
+	switch {
+	case m == nil:
+		return errors.New("the feature matrix X is nil")
+	case m.Absent != AbsentIsMissing && m.Absent != AbsentIsZero:
+		return errors.New("the sparse matrix does not say what an absent entry means: set Absent to AbsentIsMissing or AbsentIsZero")
+	case m.Cols < 0 || m.Cols > math.MaxInt32:
+		return fmt.Errorf("the sparse matrix has %d columns", m.Cols)
+	case len(m.Indices) != len(m.Values):
+		return fmt.Errorf("the sparse matrix has %d indices but %d values", len(m.Indices), len(m.Values))
+	case len(m.RowStarts) == 0 || m.RowStarts[0] != 0 || m.RowStarts[len(m.RowStarts)-1] != len(m.Values):
+		return fmt.Errorf("the sparse matrix's RowStarts must begin with 0 and end with the number of entries, %d", len(m.Values))
+	}
+	for row, to := range m.RowStarts[1:] {
+		from := m.RowStarts[row]
+		if to < from || to > len(m.Indices) {
+			return fmt.Errorf("row %d of the sparse matrix runs from entry %d to %d of %d", row, from, to, len(m.Indices))
+		}
+		previous := int32(-1)
+		for _, col := range m.Indices[from:to] {
+			if col < 0 || int(col) >= m.Cols {
+				return fmt.Errorf("row %d of the sparse matrix has column %d, but there are %d columns", row, col, m.Cols)
+			}
+			if col <= previous {
+				return fmt.Errorf("row %d of the sparse matrix has column %d after column %d: columns must ascend", row, col, previous)
+			}
+			previous = col
+		}
+	}
+	return nil
+}
+
+func (d *Dataset) checkLengths() error {
+	rows, cols := d.X.Dims()
+	if d.Features != nil && len(d.Features) != cols {
+		return fmt.Errorf("there are %d Features for %d columns", len(d.Features), cols)
+	}
+	for _, field := range []struct {
+		name    string
+		length  int
+		several bool
+	}{
+		{"Label", len(d.Label), true},
+		{"BaseMargin", len(d.BaseMargin), true},
+		{"LabelUpper", len(d.LabelUpper), false},
+		{"Weight", len(d.Weight), false},
+		{"Group", len(d.Group), false},
+	} {
+		if field.length != 0 && field.length != rows && (!field.several || rows == 0 || field.length%rows != 0) {
+			return fmt.Errorf("%s has %d values for %d rows", field.name, field.length, rows)
+		}
+	}
+	if len(d.LabelUpper) > 0 && len(d.Label) != rows {
+		return errors.New("LabelUpper needs one Label for each row as its lower bound")
+	}
+	if len(d.LabelNames) > 0 && len(d.Label) > 0 && len(d.Label) != rows*len(d.LabelNames) {
+		return fmt.Errorf("there are %d LabelNames for %d labels a row", len(d.LabelNames), len(d.Label)/rows)
+	}
+	return nil
+}
+
+func (d *Dataset) checkNames() error {
+	var names []string
+	for col, feature := range d.Features {
+		if (feature.Name == "") != (d.Features[0].Name == "") {
+			return fmt.Errorf("of features 0 and %d only one has a name: name all or none", col)
+		}
+		if feature.Name != "" {
+			names = append(names, feature.Name)
+		}
+		if len(feature.Categories) > 0 && !feature.Categorical {
+			return fmt.Errorf("feature %d (%q) has Categories but is not Categorical", col, feature.Name)
+		}
+		if name, found := firstRepeat(feature.Categories); found {
+			return fmt.Errorf("feature %d (%q) has the category %q twice", col, feature.Name, name)
+		}
+	}
+	if name, found := firstRepeat(names); found {
+		return fmt.Errorf("two features are named %q", name)
+	}
+	if name, found := firstRepeat(d.Classes); found {
+		return fmt.Errorf("two classes are named %q", name)
+	}
+	return nil
+}
+
+func firstRepeat(names []string) (name string, found bool) {
+	seen := make(map[string]bool, len(names))
+	for _, name := range names {
+		if seen[name] {
+			return name, true
+		}
+		seen[name] = true
+	}
+	return "", false
+}
+
+func (d *Dataset) checkLabels() error {
+	for at, label := range d.Label {
+		if !isFinite(label) {
+			return fmt.Errorf("the label of row %d is %v: labels must be finite", at/(len(d.Label)/d.Rows()), label)
+		}
+		if len(d.Classes) > 0 && (label < 0 || label >= float32(len(d.Classes)) || label != float32(int(label))) {
+			return fmt.Errorf("the label of row %d is %v, which is no position among the %d Classes", at/(len(d.Label)/d.Rows()), label, len(d.Classes))
+		}
+	}
+	for row, upper := range d.LabelUpper {
+		if math.IsNaN(float64(upper)) || upper < d.Label[row] {
+			return fmt.Errorf("LabelUpper of row %d is %v: it must be at least the label, %v, or +Inf", row, upper, d.Label[row])
+		}
+	}
+	return nil
+}
+
+func (d *Dataset) checkWeights() error {
+	for row, weight := range d.Weight {
+		if weight < 0 || !isFinite(weight) {
+			return fmt.Errorf("the weight of row %d is %v: weights must be finite and not negative", row, weight)
+		}
+	}
+	if first, other, found := table.UnevenGroup(d.Group, d.Weight); found {
+		return fmt.Errorf("rows %d and %d are both in group %d but weigh %v and %v: a group has one weight",
+			first, other, d.Group[first], d.Weight[first], d.Weight[other])
+	}
+	return nil
+}
+
+func (d *Dataset) checkMargins() error {
+	for at, margin := range d.BaseMargin {
+		if !isFinite(margin) {
+			return fmt.Errorf("the base margin of row %d is %v: give a finite one for every row, or none", at/(len(d.BaseMargin)/d.Rows()), margin)
+		}
+	}
+	return nil
+}
+
+func isFinite(v float32) bool { return math.Abs(float64(v)) <= math.MaxFloat32 }
