@@ -1,0 +1,69 @@
+package lab
+
+import (
+	"context"
+	"runtime"
+	"time"
+)
+
+// Finding is the state of one thing that notebooks need.
+type Finding struct {
+	Name string
+	// OK is false only for what the set-up cannot mend by itself.
+	OK     bool
+	Detail string
+}
+
+// Check reports what is installed and what would stop the set-up. It changes nothing.
+func Check() []Finding {
+	if runtime.GOOS == "windows" {
+		return []Finding{{"notebooks", false, errWindows.Error()}}
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	home, err := homeDir()
+	if err != nil {
+		return []Finding{{"notebook folder", false, err.Error()}}
+	}
+	findings := []Finding{{"notebook folder", true, home}, checkJupyter(ctx, home), checkSource()}
+	g, err := findGo(ctx)
+	if err != nil {
+		return append(findings, Finding{"Go", false, err.Error()})
+	}
+	findings = append(findings, Finding{"Go", true, g.version + " at " + g.path})
+	for _, p := range []part{g.gonb(), g.gopls()} {
+		detail := "not built yet; `coppice lab` does that"
+		if _, ok := p.installed(home); ok {
+			detail = "ready"
+		}
+		findings = append(findings, Finding{p.title, true, detail})
+	}
+	return findings
+}
+
+func checkJupyter(ctx context.Context, home string) Finding {
+	const name = "JupyterLab"
+	if own, version, err := findJupyter(ctx); err == nil {
+		return Finding{name, true, version + " at " + own.lab[0]}
+	}
+	if _, ok := privateJupyter().installed(home); ok {
+		return Finding{name, true, "ready, in the notebook folder"}
+	}
+	if installers := pythonInstallers(); len(installers) > 0 {
+		return Finding{name, true, "not installed yet; `coppice lab` does that with " + installers[0].path}
+	}
+	return Finding{name, false, errNoInstaller.Error()}
+}
+
+func checkSource() Finding {
+	const name = "Coppice's sources"
+	o := ownOrigin()
+	dir, err := o.localSource()
+	switch {
+	case err != nil:
+		return Finding{name, false, err.Error()}
+	case dir == "":
+		return Finding{name, true, o.version + ", from Go's module cache"}
+	}
+	return Finding{name, true, dir}
+}

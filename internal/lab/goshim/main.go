@@ -1,0 +1,96 @@
+// Goshim stands in front of the go command for the GoNB kernel, under the name "go". It gives each
+// notebook a module that already requires Coppice, and keeps cells off the network.
+//
+// Package lab embeds this file and builds it on its own, so it imports only the standard library.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"go/parser"
+	"go/token"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+)
+
+const module = "github.com/coppice-ml/coppice"
+
+// favourites are the packages that a cell can use with no import line.
+var favourites = []string{"notebook", "booster", "booster/data", "booster/model", "booster/objective",
+	"booster/metric", "gpu", "viz", "viz/interactive", "wasm"}
+
+func main() {
+	if err := run(os.Getenv("COPPICE_LAB_GO"), os.Getenv("COPPICE_SOURCE"), os.Args[1:]); err != nil {
+		fmt.Fprintln(os.Stderr, "coppice lab:", err)
+		os.Exit(1)
+	}
+}
+
+func run(goCommand, source string, args []string) error {
+	if goCommand == "" || source == "" {
+		return errors.New("this go command works only inside the notebook kernel")
+	}
+	if dir, _ := os.Getwd(); strings.HasPrefix(filepath.Base(dir), "gonb_") {
+		switch name := filepath.Base(dir); {
+		case slices.Equal(args, []string{"mod", "init", name}):
+			return writeModule(name, source)
+		case slices.Equal(args, []string{"get"}), slices.Equal(args, []string{"get", "-t"}):
+			// GoNB runs this before every cell, and it asks the network even when nothing is missing.
+			if importsOnlyCoppice() || exec.Command(goCommand, "list", "-deps", "-test", ".").Run() == nil {
+				return nil
+			}
+		case len(args) > 0 && args[0] == "build":
+			// Every cell is linked anew, and debug tables are much of that time. Panics keep their lines.
+			args = slices.Insert(args, 1, "-ldflags=-s -w")
+		}
+	}
+	return syscall.Exec(goCommand, append([]string{goCommand}, args...), os.Environ())
+}
+
+// writeModule makes the current folder a module with all of Coppice's own requirements.
+func writeModule(name, source string) error {
+	goMod, err := os.ReadFile(filepath.Join(source, "go.mod"))
+	if err != nil {
+		return err
+	}
+	goSum, err := os.ReadFile(filepath.Join(source, "go.sum"))
+	if err != nil {
+		return err
+	}
+	goMod = regexp.MustCompile(`(?m)^module\s.*$`).ReplaceAllLiteral(goMod, []byte("module "+name))
+	// GoNB watches every file under a one-line replace, but passes over a block.
+	goMod = fmt.Appendf(goMod, "\nrequire %s v0.0.0\n\nreplace (\n\t%[1]s => %q\n)\n", module, source)
+
+	// goimports tries the imports of a file's neighbours before it searches the module cache, which
+	// is slow and full of other packages called data or model.
+	hints := "//go:build ignore\n\npackage main\n\n"
+	for _, favourite := range favourites {
+		hints += fmt.Sprintf("import %q\n", module+"/"+favourite)
+	}
+	return errors.Join(
+		os.WriteFile("go.mod", goMod, 0o600),
+		os.WriteFile("go.sum", goSum, 0o600),
+		os.WriteFile("hints.go", []byte(hints), 0o600))
+}
+
+// importsOnlyCoppice reports whether the cell needs nothing beyond Coppice and the standard library.
+func importsOnlyCoppice() bool {
+	file, err := parser.ParseFile(token.NewFileSet(), "main.go", nil, parser.ImportsOnly)
+	if err != nil {
+		return false
+	}
+	for _, spec := range file.Imports {
+		path, _ := strconv.Unquote(spec.Path.Value)
+		host, _, _ := strings.Cut(path, "/")
+		if strings.Contains(host, ".") && !strings.HasPrefix(path, module+"/") {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,72 @@
+package lab
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/coppice-ml/coppice/internal/atomicfile"
+)
+
+// Render executes a notebook with no browser and writes it, with its outputs, as an HTML file
+// beside it. The notebook itself is not changed.
+func Render(ctx context.Context, notebook string, opts Options) (htmlPath string, err error) {
+	if _, _, err := splitNotebook(notebook); err != nil {
+		return "", err
+	}
+	lab, err := Headless(ctx, opts)
+	if err != nil {
+		return "", err
+	}
+	fmt.Fprintf(opts.log(), "Running %s\n", notebook)
+	// The exporter's page would load these from the network.
+	page, err := lab.convert(ctx, notebook, "html", "--HTMLExporter.require_js_url=", "--HTMLExporter.mathjax_url=")
+	if err != nil {
+		return "", err
+	}
+	htmlPath = strings.TrimSuffix(notebook, ".ipynb") + ".html"
+	return htmlPath, atomicfile.WriteBytes(htmlPath, page)
+}
+
+// Execute runs a notebook in its own folder, and returns it with new outputs, as JSON. A cell that
+// fails is an error.
+func (l *Lab) Execute(ctx context.Context, notebook string) ([]byte, error) {
+	return l.convert(ctx, notebook, "notebook")
+}
+
+func (l *Lab) convert(ctx context.Context, notebook, format string, args ...string) ([]byte, error) {
+	dir, name, err := splitNotebook(notebook)
+	if err != nil {
+		return nil, err
+	}
+	args = append(args, "--to", format, "--execute", "--stdin", "--stdout", "--log-level=ERROR",
+		"--ExecutePreprocessor.kernel_name="+KernelName, "--ExecutePreprocessor.startup_timeout=180")
+	// Given a name, nbconvert would read it as a pattern.
+	content, err := os.ReadFile(filepath.Join(dir, name))
+	if err != nil {
+		return nil, err
+	}
+	cmd := l.command(ctx, dir, l.jupyter.nbconvert, args...)
+	var complaints bytes.Buffer
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(content), &complaints
+	converted, err := cmd.Output()
+	if err != nil {
+		// Python's own traceback comes before the failed cell, and says nothing about it.
+		if _, cell, found := bytes.Cut(complaints.Bytes(), []byte("CellExecutionError: ")); found {
+			return nil, fmt.Errorf("%s: %s", notebook, lastLines(cell, 80))
+		}
+		return nil, fmt.Errorf("run %s: %w\n%s", notebook, err, lastLines(complaints.Bytes(), 5))
+	}
+	return converted, nil
+}
+
+func splitNotebook(path string) (dir, name string, err error) {
+	dir, name, err = splitTarget(path)
+	if err == nil && name == "" {
+		err = fmt.Errorf("%s is a folder, not a notebook", path)
+	}
+	return dir, name, err
+}

@@ -1,0 +1,93 @@
+package lab
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/coppice-ml/coppice/internal/atomicfile"
+)
+
+// KernelName is the kernel that a notebook's metadata asks for.
+const KernelName = "coppice"
+
+// kernel installs GoNB and describes it to Jupyter. It returns the folder for JUPYTER_PATH.
+func (in *installer) kernel(ctx context.Context, g goTool, source string) (string, error) {
+	var gonbDir string
+	var gonbErr error
+	var building sync.WaitGroup
+	building.Go(func() { gonbDir, gonbErr = in.install(ctx, g.gonb()) })
+
+	env := g.kernelEnv(source)
+	shimDir, err := in.install(ctx, g.shim())
+	if err == nil {
+		err = in.precompile(ctx, filepath.Join(shimDir, "go"), env)
+	}
+	building.Wait()
+	if err := errors.Join(gonbErr, err); err != nil {
+		return "", err
+	}
+
+	// Jupyter expands $NAME in these values.
+	escape := strings.NewReplacer("$", "$$").Replace
+	specEnv := map[string]string{"PATH": escape(joinPaths(shimDir, gonbDir)) + string(os.PathListSeparator) + "${PATH}"}
+	for _, setting := range env {
+		name, value, _ := strings.Cut(setting, "=")
+		specEnv[name] = escape(value)
+	}
+	specEnv["GOWORK"] = "" // a notebook may make a workspace of its own
+	spec, err := json.MarshalIndent(map[string]any{
+		"argv":           []string{filepath.Join(gonbDir, "gonb"), "--kernel", "{connection_file}", "-logtostderr=false", "-log_file=" + os.DevNull, "-stderrthreshold=FATAL"},
+		"display_name":   "Go (Coppice)",
+		"language":       "go",
+		"interrupt_mode": "message",
+		"env":            specEnv,
+	}, "", "  ")
+	if err != nil {
+		return "", err
+	}
+	// Two checkouts, or two versions, each get their own description.
+	dir := filepath.Join(in.home, "kernel-"+digest(string(spec)))
+	path := filepath.Join(dir, "kernels", KernelName, "kernel.json")
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	return dir, atomicfile.WriteBytes(path, spec)
+}
+
+// kernelEnv is what the kernel's go command runs with.
+func (g goTool) kernelEnv(source string) []string {
+	return append([]string{"COPPICE_LAB_GO=" + g.path, "COPPICE_SOURCE=" + source}, goEnv...)
+}
+
+// precompile downloads and compiles what cells import, just as the kernel will, so that the first
+// cell is as quick as the rest. It runs at every start, because Go trims its build cache.
+func (in *installer) precompile(ctx context.Context, shim string, env []string) (err error) {
+	step := in.progress.beginQuietly("Coppice, compiled for the first cell")
+	defer func() { step.end(err) }()
+	dir, err := os.MkdirTemp("", "gonb_")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	for _, args := range [][]string{
+		{"mod", "init", filepath.Base(dir)},
+		{"build", "-v", "flag", module + "/notebook", module + "/viz/...", module + "/booster/..."},
+	} {
+		if err := step.run(command(ctx, dir, env, shim, args...)); err != nil {
+			return fmt.Errorf("compile Coppice for the notebook kernel: %w", err)
+		}
+	}
+	return nil
+}
+
+// joinPaths makes a list like PATH of those that are not empty.
+func joinPaths(paths ...string) string {
+	return strings.Join(slices.DeleteFunc(paths, func(path string) bool { return path == "" }), string(os.PathListSeparator))
+}

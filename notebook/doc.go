@@ -1,0 +1,2 @@
+// Package notebook trains and shows models in GoNB, the Go kernel for Jupyter.
+package notebook
