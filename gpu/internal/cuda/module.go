@@ -1,0 +1,170 @@
+package cuda
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"unsafe"
+)
+
+// Module is loaded PTX. It is safe for concurrent use, and lasts as long as its context.
+type Module struct {
+	context    *Context
+	name       string
+	handle     uintptr
+	signatures map[string][]parameter
+
+	mu        sync.Mutex
+	functions map[string]*Function
+}
+
+// Function is a kernel.
+type Function struct {
+	Name string
+	// MaxThreads is the largest block that the kernel can be launched with.
+	MaxThreads int
+	// MaxShared is the most dynamic shared memory that a launch can ask for. The kernel has already opted in to it.
+	MaxShared int
+
+	context    *Context
+	handle     uintptr
+	parameters []parameter
+}
+
+// Values of CUjit_option and CUfunction_attribute.
+const (
+	jitErrorLog           = 5
+	jitErrorLogSize       = 6
+	functionMaxThreads    = 0
+	functionStaticShared  = 1
+	functionDynamicShared = 8
+)
+
+// Module returns the context's module of this name. The first call loads the PTX that source returns.
+func (c *Context) Module(name string, source func() ([]byte, error)) (*Module, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if m := c.modules[name]; m != nil {
+		return m, nil
+	}
+	ptx, err := source()
+	if err != nil {
+		return nil, fmt.Errorf("kernels %q: %w", name, err)
+	}
+	m := &Module{context: c, name: name, signatures: readSignatures(string(ptx)), functions: map[string]*Function{}}
+	log := make([]byte, 8192)
+	options := [...]int32{jitErrorLog, jitErrorLogSize}
+	values := struct {
+		log  *byte
+		size uintptr
+	}{&log[0], uintptr(len(log) - 1)}
+	err = c.call(cuModuleLoadDataEx, uintptr(unsafe.Pointer(&m.handle)), uintptr(unsafe.Pointer(cString(string(ptx)))),
+		uintptr(len(options)), uintptr(unsafe.Pointer(&options)), uintptr(unsafe.Pointer(&values)))
+	if err != nil {
+		return nil, fmt.Errorf("loading kernels %q with a driver for CUDA %s: %w", name, c.driver.Version(), withLog(err, GoString(&log[0])))
+	}
+	c.modules[name] = m
+	return m, nil
+}
+
+func withLog(err error, log string) error {
+	if log = strings.TrimSpace(log); log == "" {
+		return err
+	}
+	return fmt.Errorf("%w\n%s", err, log)
+}
+
+func (c *Context) unloadModules() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var err error
+	for _, m := range c.modules {
+		err = errors.Join(err, c.call(cuModuleUnload, m.handle))
+	}
+	clear(c.modules)
+	return err
+}
+
+// Function returns an extern "C" kernel of the module.
+func (m *Module) Function(name string) (*Function, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if f := m.functions[name]; f != nil {
+		return f, nil
+	}
+	parameters, ok := m.signatures[name]
+	if !ok {
+		return nil, fmt.Errorf("module %q has no kernel %q", m.name, name)
+	}
+	c := m.context
+	f := &Function{Name: name, context: c, parameters: parameters}
+	if err := c.call(cuModuleGetFunction, uintptr(unsafe.Pointer(&f.handle)), m.handle, uintptr(unsafe.Pointer(cString(name)))); err != nil {
+		return nil, fmt.Errorf("kernel %s: %w", name, err)
+	}
+	var threads, static int32
+	err := errors.Join(
+		c.call(cuFuncGetAttribute, uintptr(unsafe.Pointer(&threads)), functionMaxThreads, f.handle),
+		c.call(cuFuncGetAttribute, uintptr(unsafe.Pointer(&static)), functionStaticShared, f.handle))
+	f.MaxThreads, f.MaxShared = int(threads), c.SharedPerBlock-int(static)
+	// Setting the ceiling once, and not per launch, lets goroutines share the function.
+	if err = errors.Join(err, c.call(cuFuncSetAttribute, f.handle, functionDynamicShared, uintptr(f.MaxShared))); err != nil {
+		return nil, fmt.Errorf("kernel %s: %w", name, err)
+	}
+	m.functions[name] = f
+	return f, nil
+}
+
+// Bind looks up several kernels, by name, and stores each where its entry points.
+func (m *Module) Bind(functions map[string]**Function) error {
+	for name, target := range functions {
+		f, err := m.Function(name)
+		if err != nil {
+			return err
+		}
+		*target = f
+	}
+	return nil
+}
+
+// Occupancy returns how many blocks of this shape one processor runs at once.
+func (f *Function) Occupancy(threads, sharedBytes int) (int, error) {
+	var blocks int32
+	err := f.context.call(cuOccupancyMaxActiveBlocksPerMultiprocessor,
+		uintptr(unsafe.Pointer(&blocks)), f.handle, uintptr(threads), uintptr(sharedBytes))
+	return int(blocks), err
+}
+
+// parameter is what a launch checks of each argument, since the driver checks nothing.
+type parameter struct {
+	size  int
+	float bool
+}
+
+func (p parameter) String() string {
+	if p.float {
+		return fmt.Sprintf("a float of %d bytes", p.size)
+	}
+	return fmt.Sprintf("an integer, pointer or struct of %d bytes", p.size)
+}
+
+var parameterPattern = regexp.MustCompile(`\.param\s+(?:\.align\s+\d+\s+)?\.([a-z])(\d+)[^,\[]*(?:\[(\d+)\])?`)
+
+// readSignatures finds the parameters of each kernel in PTX.
+func readSignatures(ptx string) map[string][]parameter {
+	signatures := map[string][]parameter{}
+	for _, entry := range strings.Split(ptx, ".entry ")[1:] {
+		name, rest, _ := strings.Cut(entry, "(")
+		list, _, _ := strings.Cut(rest, ")")
+		var parameters []parameter
+		for _, match := range parameterPattern.FindAllStringSubmatch(list, -1) {
+			bits, _ := strconv.Atoi(match[2])
+			count, _ := strconv.Atoi(match[3])
+			parameters = append(parameters, parameter{size: bits / 8 * max(count, 1), float: match[1] == "f"})
+		}
+		signatures[strings.TrimSpace(name)] = parameters
+	}
+	return signatures
+}
