@@ -50,7 +50,7 @@ func checkJupyter(ctx context.Context, home string) Finding {
 		return Finding{name, true, "ready, in the notebook folder"}
 	}
 	if installers := pythonInstallers(); len(installers) > 0 {
-		return Finding{name, true, "not installed yet; `coppice lab` does that with " + installers[0].path}
+		return Finding{name, true, "not installed yet; `coppice lab` does that with " + installers[0]}
 	}
 	return Finding{name, false, errNoInstaller.Error()}
 }

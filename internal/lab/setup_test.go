@@ -251,7 +251,7 @@ func TestCellsBuildAgainstADownloadedRelease(t *testing.T) {
 	}
 	// Any other module is still for the real go get to fetch.
 	writeFile(t, filepath.Join(cell, "main.go"), "package main\nimport _ \"example.com/other\"\nfunc main() {}\n")
-	if out, err := inKernel("get"); err == nil || !strings.Contains(string(out), "GOPROXY=off") {
+	if out, err := inKernel("get"); err == nil || !strings.Contains(string(out), "cannot find module providing") {
 		t.Errorf("go get of an absent module: %v\n%s", err, out)
 	}
 }
