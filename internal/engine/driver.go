@@ -1,0 +1,114 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/bins"
+	"github.com/coppice-ml/coppice/internal/treemath"
+)
+
+var errNotFinite = errors.New("a gradient or Hessian is not finite: " +
+	"the margins, labels or weights are too large for the objective; rescale them, lower eta or set max_delta_step")
+
+// driver is the Trainer on top of a Backend.
+type driver struct {
+	Backend
+	job      *Job
+	layout   *bins.Layout
+	capacity Capacity
+
+	table Table
+	// children holds each node's left child in the table, or 0 while it has none.
+	children []int32
+	// numbers holds each node's place in the tree that is being exported.
+	numbers []int32
+	tasks   []treemath.Task
+	order   ranking
+}
+
+// Drive returns the trainer that grows a job's trees on a backend.
+func Drive(job *Job, layout *bins.Layout, backend Backend, capacity Capacity) Trainer {
+	return &driver{Backend: backend, job: job, layout: layout, capacity: capacity}
+}
+
+func (d *driver) Grow(ctx context.Context, round int, eta float64) ([]model.Tree, error) {
+	eta /= float64(d.job.ParallelTrees)
+	d.Gradients(round, eta)
+	total := d.job.TreesPerRound()
+	trees := make([]model.Tree, 0, total)
+	for first := 0; first < total; first += d.capacity.Trees {
+		count := min(d.capacity.Trees, total-first)
+		d.Plant(first, count)
+		d.children = append(d.children[:0], make([]int32, count)...)
+		var err error
+		if d.levelsFit(count) {
+			err = d.growLevels(ctx, count)
+		} else {
+			err = d.growByChoice(ctx, count, eta)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for root := range count {
+			if d.table.Nodes[root].Scale.GradUnit == 0 {
+				return nil, errNotFinite
+			}
+			tree, err := d.export(int32(root), eta)
+			if err != nil {
+				return nil, err
+			}
+			tree.Output = (first + root) / d.job.ParallelTrees
+			trees = append(trees, tree)
+		}
+	}
+	return trees, nil
+}
+
+// levelsFit reports whether every node that can split will, and whole levels fit the backend.
+func (d *driver) levelsFit(trees int) bool {
+	depth := d.job.MaxDepth
+	if depth == 0 || depth > 16 || (d.job.MaxLeaves > 0 && d.job.MaxLeaves < 1<<depth) {
+		return false
+	}
+	return trees<<(depth-1) <= min(d.capacity.Slots, MaxTasks)
+}
+
+// growLevels asks for every node that could exist. That needs no answer from the backend until the
+// trees are finished, so a GPU never waits for the host.
+func (d *driver) growLevels(ctx context.Context, trees int) error {
+	first, width := 0, trees
+	for depth := 1; depth <= d.job.MaxDepth; depth++ {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		d.tasks = d.tasks[:0]
+		for i := range width {
+			slot := int32(width + i)
+			if depth == d.job.MaxDepth {
+				slot = treemath.NoSlot
+			}
+			d.addTask(int32(first+i), slot, treemath.NoSlot)
+		}
+		d.Expand(d.tasks)
+		first, width = first+width, 2*width
+	}
+	d.Finish(nil)
+	return d.read()
+}
+
+func (d *driver) addTask(node, slot, otherSlot int32) {
+	left := int32(len(d.children))
+	d.children[node] = left
+	d.children = append(d.children, 0, 0)
+	d.tasks = append(d.tasks, treemath.Task{Node: node, Left: left, Slot: slot, OtherSlot: otherSlot})
+}
+
+func (d *driver) read() (err error) {
+	d.table, err = d.Read(len(d.children))
+	return err
+}
+
+// splits reports whether a node of the table has a split worth making.
+func (d *driver) splits(node int32) bool { return d.table.Nodes[node].Best.Kind != treemath.NoSplit }

@@ -1,0 +1,107 @@
+// Package engine grows trees. Its one driver decides the order of the work, and a Backend does it.
+package engine
+
+import (
+	"context"
+
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/bins"
+	"github.com/coppice-ml/coppice/internal/loss"
+	"github.com/coppice-ml/coppice/internal/parallel"
+	"github.com/coppice-ml/coppice/internal/treemath"
+)
+
+// Job is a validated training run.
+type Job struct {
+	Features []model.Feature
+	// Sets holds the training rows, and then the eval sets.
+	Sets      []Set
+	Objective loss.Objective
+	// BaseMargins holds the margin of each output before the first tree.
+	BaseMargins []float32
+	Rules       treemath.Rules
+	// Monotone holds each feature's direction, or is nil.
+	Monotone []int8
+	// Groups holds Rules.GroupWords words for each feature.
+	Groups []uint64
+
+	MaxBin              int
+	MaxDepth, MaxLeaves int // 0 means no limit
+	BestFirst           bool
+	ParallelTrees       int
+
+	Pool *parallel.Pool
+	// Observe is told the trainer's memory while it starts.
+	Observe func(Usage)
+}
+
+// Set is a dataset whose margins a trainer keeps.
+type Set struct {
+	Name string
+	X    model.Matrix
+	// Margins holds the starting margins, output after output. Nil means Job.BaseMargins.
+	Margins []float32
+	Metrics []loss.Metric
+}
+
+// Rows is the number of rows.
+func (s *Set) Rows() int {
+	rows, _ := s.X.Dims()
+	return rows
+}
+
+// Outputs is the number of margins per row.
+func (j *Job) Outputs() int { return len(j.BaseMargins) }
+
+// TreesPerRound counts the trees of a round, which are ordered by output.
+func (j *Job) TreesPerRound() int { return j.Outputs() * j.ParallelTrees }
+
+// StartMargins fills the margins of a set as they are before training.
+func (j *Job) StartMargins(set *Set, margins []float32) {
+	if set.Margins != nil {
+		copy(margins, set.Margins)
+		return
+	}
+	rows := set.Rows()
+	for output, base := range j.BaseMargins {
+		own := margins[output*rows : (output+1)*rows]
+		for row := range own {
+			own[row] = base
+		}
+	}
+}
+
+// Binner returns the host's binner for the job.
+func (j *Job) Binner() *bins.Binner {
+	return &bins.Binner{Pool: j.Pool, Described: j.Features, MaxBin: j.MaxBin}
+}
+
+// Adopt completes the job's rules and a fresh layout, each with what it needs of the other.
+func (j *Job) Adopt(layout *bins.Layout) {
+	j.Rules.SetWords = layout.SetWords()
+	for feature, direction := range j.Monotone {
+		layout.Features[feature].Monotone = int32(direction)
+	}
+}
+
+// Trainer adds rounds to the margins of a job's sets. After an error it can only be closed.
+type Trainer interface {
+	// Grow grows the trees of a round and adds them to the margins.
+	Grow(ctx context.Context, round int, eta float64) ([]model.Tree, error)
+	// Replay sets the margins to the starting ones plus the given trees.
+	Replay(trees []model.Tree) error
+	// Scores evaluates the metrics, set after set.
+	Scores() ([]float64, error)
+	Usage() Usage
+	Close() error
+}
+
+// Usage is the memory that a trainer holds.
+type Usage struct {
+	OnDevice bool
+	// Bytes holds the live bytes by purpose.
+	Bytes map[string]int64
+	Peak  int64
+	// Estimate is the expected peak, or 0.
+	Estimate int64
+}
