@@ -1,5 +1,10 @@
 package model
 
+import (
+	"strconv"
+	"sync/atomic"
+)
+
 // Model is an ensemble of trees. Its fields are plain data that anyone may read; they must not
 // change once the model has been used, because prediction derives a faster layout from them.
 // A Model is safe for concurrent use.
@@ -19,6 +24,12 @@ type Model struct {
 	BestRounds int
 	// Attributes holds the file's other attributes.
 	Attributes map[string]string
+
+	// integerTypes holds XGBoost's type code for each feature whose category names were integers
+	// in the file that was read, so that XGBoost gets them back as such.
+	integerTypes map[int]int64
+	// compiled caches a *predictor.
+	compiled atomic.Value
 }
 
 // Objective is the loss that a model was trained on.
@@ -40,7 +51,8 @@ type Feature struct {
 	Categories []string
 }
 
-// Tree is one decision tree. Its root is Nodes[0].
+// Tree is one decision tree. Its root is Nodes[0]. A tree that XGBoost pruned keeps its deleted
+// nodes, as leaves that nothing points to; [Tree.Walk] leaves them out.
 type Tree struct {
 	// Output is the output that the tree adds to, unless its leaves are vectors.
 	Output int
@@ -78,3 +90,21 @@ func (m *Model) Outputs() int { return len(m.BaseScore) }
 
 // Rounds is the number of boosting rounds that the model holds.
 func (m *Model) Rounds() int { return len(m.RoundEnds) }
+
+// FeatureName is the name of a feature, or "f0", "f1" and so on if it has none.
+func (m *Model) FeatureName(feature int) string { return featureName(m.Features, feature) }
+
+func featureName(features []Feature, i int) string {
+	if name := features[i].Name; name != "" {
+		return name
+	}
+	return "f" + strconv.Itoa(i)
+}
+
+// CategoryName is the name of a category code, or the code in digits if it has none.
+func (f *Feature) CategoryName(code int) string {
+	if code >= 0 && code < len(f.Categories) {
+		return f.Categories[code]
+	}
+	return strconv.Itoa(code)
+}

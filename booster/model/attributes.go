@@ -1,0 +1,158 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/coppice-ml/coppice/booster/model/internal/document"
+)
+
+// formatVersion numbers the meaning of the attributes that Coppice adds. Keep a sample of each
+// version in testdata.
+const formatVersion = 1
+
+const (
+	bestIterationKey = "best_iteration"
+	bestScoreKey     = "best_score"
+	formatKey        = "coppice_format"
+	classesKey       = "coppice_classes"
+	// featureNamesKey holds the real names when some had to be changed for XGBoost.
+	featureNamesKey = "coppice_feature_names"
+	// unsortedKey marks a quantile model from before XGBoost 3, which let quantiles cross.
+	unsortedKey = "coppice_unsorted_quantiles"
+)
+
+// storedNames returns the feature names for XGBoost, nil if there are none, and all attributes.
+func (m *Model) storedNames() (names []string, attributes map[string]string) {
+	attributes = map[string]string{formatKey: strconv.Itoa(formatVersion)}
+	maps.Copy(attributes, m.Attributes)
+	if m.BestRounds > 0 {
+		attributes[bestIterationKey] = strconv.Itoa(m.BestRounds - 1)
+	}
+	if len(m.Classes) > 0 {
+		attributes[classesKey] = encodeList(m.Classes)
+	}
+	if !hasNames(m.Features) {
+		return nil, attributes
+	}
+	given := make([]string, len(m.Features))
+	for i := range m.Features {
+		given[i] = m.Features[i].Name
+	}
+	if names = acceptableNames(given); !slices.Equal(names, given) {
+		attributes[featureNamesKey] = encodeList(given)
+	}
+	return names, attributes
+}
+
+// acceptableNames replaces what XGBoost refuses in names: [, ], <, control characters, bytes that
+// are not UTF-8, and repeats. Names that are fine stay as they are.
+func acceptableNames(given []string) []string {
+	names, taken := make([]string, len(given)), make(map[string]bool, len(given))
+	clean := func(name string) string {
+		return strings.Map(func(r rune) rune {
+			if r < ' ' || r == '[' || r == ']' || r == '<' {
+				return '_'
+			}
+			return r
+		}, name)
+	}
+	for i, name := range given {
+		if name != "" && !taken[name] && clean(name) == name {
+			names[i], taken[name] = name, true
+		}
+	}
+	for i, name := range given {
+		if names[i] != "" {
+			continue
+		}
+		if name = clean(name); name == "" {
+			name = "f" + strconv.Itoa(i)
+		}
+		for taken[name] {
+			name += "_" + strconv.Itoa(i)
+		}
+		names[i], taken[name] = name, true
+	}
+	return names
+}
+
+// takeAttributes moves the attributes that have fields of their own into those.
+func (m *Model) takeAttributes(attributes map[string]string, majorVersion int64) error {
+	take := func(key string) (string, bool) {
+		value, ok := attributes[key]
+		delete(attributes, key)
+		return value, ok
+	}
+	if text, ok := take(formatKey); ok && text != strconv.Itoa(formatVersion) {
+		return fmt.Errorf("the model is in version %.20s of Coppice's format, and this release reads version %d: upgrade Coppice", text, formatVersion)
+	}
+	if text, ok := take(bestIterationKey); ok {
+		best, err := strconv.Atoi(text)
+		if err != nil || best < -1 {
+			return fmt.Errorf("attribute %s is %.40q, not the index of a round", bestIterationKey, text)
+		}
+		// XGBoost 1 names the last round even without early stopping.
+		if _, scored := attributes[bestScoreKey]; best < m.Rounds() && (scored || majorVersion > 1 || best+1 < m.Rounds()) {
+			m.BestRounds = best + 1
+		}
+	}
+	take("best_ntree_limit")
+	var err error
+	if text, ok := take(classesKey); ok {
+		if m.Classes, err = decodeList(text); err != nil {
+			return fmt.Errorf("attribute %s: %w", classesKey, err)
+		}
+	}
+	if text, ok := take(featureNamesKey); ok {
+		if err := m.restoreNames(text); err != nil {
+			return fmt.Errorf("attribute %s: %w", featureNamesKey, err)
+		}
+	}
+	if m.link() == linkQuantiles && majorVersion < 3 && m.Outputs() > 1 {
+		attributes[unsortedKey] = "1"
+	}
+	if len(attributes) > 0 {
+		m.Attributes = attributes
+	}
+	return nil
+}
+
+// restoreNames brings back the real names, except where a feature was renamed since.
+func (m *Model) restoreNames(list string) error {
+	given, err := decodeList(list)
+	if err != nil {
+		return err
+	}
+	if len(given) != len(m.Features) {
+		return fmt.Errorf("it has %d names for %d features", len(given), len(m.Features))
+	}
+	for i, stored := range acceptableNames(given) {
+		if m.Features[i].Name == stored {
+			m.Features[i].Name = given[i]
+		}
+	}
+	return nil
+}
+
+// encodeList spells a list as JSON, which any language can read out of an attribute.
+func encodeList(list []string) string {
+	var text strings.Builder
+	e := document.NewEncoder(&text, false)
+	e.Strings(list)
+	_ = e.Flush() // a Builder cannot fail
+	return text.String()
+}
+
+func decodeList(text string) ([]string, error) {
+	d := document.NewJSONDecoder(document.NewInput(strings.NewReader(text), maxFileBytes))
+	list := readStrings(d, maxFeatures)
+	if d.End(); d.Err() != nil {
+		return nil, errors.New("it is not a JSON list of strings")
+	}
+	return list, nil
+}
