@@ -80,7 +80,7 @@ func pickMatrix(x model.Matrix, rows []int) model.Matrix {
 // Split deals the rows at random into two datasets named "train" and "test", the second with about
 // testShare of them. Query groups stay whole, rows keep their order, and neither part is empty.
 // A seed gives the same split on every platform and with every version of Go.
-func (d *Dataset) Split(testShare float64, seed int64) (train, test *Dataset, err error) {
+func (d *Dataset) Split(testShare float64, seed int) (train, test *Dataset, err error) {
 	if !(testShare > 0 && testShare < 1) {
 		return nil, nil, fmt.Errorf("the test share is %v: it must be between 0 and 1, such as 0.2", testShare)
 	}

@@ -1,0 +1,173 @@
+package data
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/coppice-ml/coppice/booster/data/internal/table"
+	"github.com/coppice-ml/coppice/internal/csvtext"
+)
+
+// ReadCSV reads delimited text, which may be packed with gzip, from a file or, for the path "-", from
+// standard input. Columns of text become categorical features, booleans 0 and 1, and dates the number of
+// days since 30 December 1899, as in spreadsheets. What it had to assume is in the dataset's Warnings.
+func ReadCSV(path string, options CSVOptions) (*Dataset, error) {
+	return withFile(path, func(r io.Reader, name string) (*Dataset, error) { return ReadCSVFrom(r, name, options) })
+}
+
+// ReadCSVFrom is [ReadCSV] for a stream. Errors and warnings begin with name.
+func ReadCSVFrom(r io.Reader, name string, options CSVOptions) (*Dataset, error) {
+	if d := options.Delimiter; d < 0 || d >= 0x80 || d == '"' || d == '\n' || d == '\r' || d == '.' || d == '-' || d >= '0' && d <= '9' {
+		return nil, fmt.Errorf("the option Delimiter is %q: it must be an ASCII character that is no part of a number, quote or line end", d)
+	}
+	in, err := openInput(r)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	chunks := &chunker{source: in}
+	layout, err := detectLayout(chunks, table.Options(options))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	builder, err := table.New(table.Source{Name: name, Unit: "line", Layout: *layout}, table.Options(options))
+	if err != nil {
+		return nil, err
+	}
+	file := &csvFile{builder: builder, delimiter: layout.Delimiter, size: in.size}
+	err = parseChunks(chunks, name, layout.Lines, options.Threads, func() chunkParser {
+		return &csvChunk{file: file, block: builder.NewBlock()}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if layout.Columns == 1 && file.emptyLines > 0 {
+		builder.Warn(`empty lines were skipped: %d; in a file of one column, write a missing value as "" or NA`, file.emptyLines)
+	}
+	return finish(builder)
+}
+
+func finish(builder *table.Builder) (*Dataset, error) {
+	d, x, err := builder.Finish()
+	if err != nil {
+		return nil, err
+	}
+	d.X = (*Dense)(x)
+	return (*Dataset)(d), nil
+}
+
+// detectLayout looks at the start of the text, and leaves the chunker at the first row of data.
+func detectLayout(c *chunker, options table.Options) (layout *csvtext.Layout, err error) {
+	hints := options.Hints()
+	hints.Delimiter = byte(options.Delimiter)
+	for size := chunkBytes; ; size *= 2 {
+		if c.pending, err = c.fill(c.pending, size); err != nil {
+			return nil, err
+		}
+		const enoughLines = 4
+		lines := max(bytes.Count(c.pending, []byte{'\n'}), bytes.Count(c.pending, []byte{'\r'}))
+		if c.ended || lines >= enoughLines+hints.HeaderLine || lines > 0 && size == maxRowBytes {
+			break
+		}
+		if size == maxRowBytes {
+			return nil, fmt.Errorf("line 1: %w", errLongRow)
+		}
+	}
+	if layout, err = csvtext.Detect(c.pending, c.ended, hints); err != nil {
+		return nil, err
+	}
+	c.pending = c.pending[layout.Offset:]
+	c.wholeRows = func(text []byte) int { return csvtext.WholeRecords(text, layout.Delimiter) }
+	return layout, nil
+}
+
+// csvFile is what the chunks of a file share. Only merging changes it.
+type csvFile struct {
+	builder    *table.Builder
+	delimiter  byte
+	emptyLines int
+	// size is that of the text, or 0 if it is not known or has been used to make room.
+	size int64
+}
+
+type csvChunk struct {
+	file              *csvFile
+	block             *table.Block
+	bytes, emptyLines int
+}
+
+func (c *csvChunk) parse(text []byte, last bool) (lines int) {
+	c.block.Reset()
+	c.block.Last, c.bytes, c.emptyLines = last, len(text), 0
+	s := &csvtext.Scanner{Text: text, Delimiter: c.file.delimiter}
+	for s.More() && !c.block.Failed() {
+		if s.SkipEmptyLine() {
+			c.emptyLines++
+		} else {
+			parseRow(s, c.block)
+		}
+	}
+	return s.Lines
+}
+
+func (c *csvChunk) merge(linesBefore int) error {
+	f := c.file
+	if err := f.builder.Merge(c.block, linesBefore); err != nil {
+		return err
+	}
+	if f.size > 0 && !c.block.Last {
+		const margin = 1.1
+		f.builder.Expect(int(margin * float64(f.builder.Rows()) * float64(f.size) / float64(c.bytes)))
+	}
+	f.size, f.emptyLines = 0, f.emptyLines+c.emptyLines
+	return nil
+}
+
+func parseRow(s *csvtext.Scanner, block *table.Block) {
+	line := s.Lines + 1
+	row, routes := block.Begin(line), block.Routes
+	// filled is the number of cells up to the last that is not empty.
+	cells, filled := 0, 0
+	for last := false; !last; cells++ {
+		if cells < len(routes) {
+			if n := parsePlainNumbers(s, routes[cells:], row); n > 0 {
+				cells += n
+				filled = cells
+			}
+		}
+		cell, ends, err := s.Cell()
+		if failure, failed := errors.AsType[*csvtext.LineError](err); failed {
+			block.Fail(failure.Line, failure.Err)
+			return
+		}
+		if last = ends; len(cell) > 0 {
+			filled = cells + 1
+		}
+		if cells < len(routes) {
+			block.Text(cells, cell)
+		}
+	}
+	if filled == 0 {
+		block.Blank(cells >= len(routes))
+	} else if cells < len(routes) || filled > len(routes) {
+		block.Fail(line, csvtext.WidthError(cells, len(routes), s.Delimiter))
+	}
+}
+
+// parsePlainNumbers is the fast path. It stores cells for as long as each is a plain number in a numeric
+// column, directly before a delimiter, and returns how many.
+func parsePlainNumbers(s *csvtext.Scanner, routes []table.Route, row []float32) (cells int) {
+	text, pos, delimiter := s.Text, s.Pos, s.Delimiter
+	for ; cells < len(routes) && routes[cells].Point != 0; cells++ {
+		value, n := csvtext.FastFloat(text[pos:], routes[cells].Point)
+		if end := pos + n; n == 0 || end == len(text) || text[end] != delimiter || math.Abs(value) >= table.ExactRange {
+			break
+		}
+		row[routes[cells].Slot] = float32(value)
+		pos += n + 1
+	}
+	s.Pos = pos
+	return cells
+}

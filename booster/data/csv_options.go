@@ -1,0 +1,53 @@
+package data
+
+import "github.com/coppice-ml/coppice/booster/model"
+
+// CSVOptions says how to read a table: a CSV file, and also a slice of structs, a Parquet file or a
+// workbook. The zero value reads every column as a feature and works out the rest.
+//
+// An option gives a column by its name or by its position, counted from 1. If no name matches
+// exactly, letter case, spaces and underscores are ignored.
+type CSVOptions struct {
+	// Label is the column to predict. If it holds text, its sorted names become the dataset's Classes.
+	Label string
+	// ExtraLabels holds further numeric columns to predict, for a model with several targets.
+	ExtraLabels []string
+	// LabelUpper is the column of upper bounds for survival:aft. A missing value means no bound.
+	LabelUpper string
+	// Weight is the column of row weights.
+	Weight string
+	// Group is the column of query ids, which may be whole numbers or text.
+	Group string
+	// BaseMargin holds one column of starting margins for each output.
+	BaseMargin []string
+	// Ignore holds columns to leave out.
+	Ignore []string
+	// Categorical holds columns whose cells are names even if they look like numbers or dates.
+	Categorical []string
+	// Missing holds spellings of a missing value beyond the usual ones, such as "unknown" or "-999".
+	// A number here matches in any spelling, and only in features.
+	Missing []string
+	// LiteralText makes NA, null and the like ordinary names in a column of text.
+	LiteralText bool
+
+	// Features reads the table for a model, or as the eval set of a training set, that has these
+	// features. The result has them in this order and with these types, and other columns are left out.
+	// Categories keep their codes, and new names are appended, for prediction to report.
+	Features []model.Feature
+	// Classes gives the label the class codes of a model or a training set. Any other label is an error.
+	Classes []string
+
+	// Delimiter is the ASCII character between cells. By default a comma, semicolon, tab or pipe is detected.
+	Delimiter rune
+	// Decimal is the decimal mark, '.' or ','. By default it is detected, and doubt is an error.
+	Decimal rune
+	// DateOrder, "dmy" or "mdy", settles dates like 01/02/2024. By default it is detected, and doubt is an error.
+	DateOrder string
+	// HeaderLine is the line of the header, counted from 1. By default it is detected.
+	HeaderLine int
+	// NoHeader says that the first row is data. By default that is detected.
+	NoHeader bool
+
+	// Threads is the number of goroutines that parse text. The default is one per core.
+	Threads int
+}

@@ -1,0 +1,164 @@
+package table
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/csvtext"
+)
+
+const maxWarnings = 20
+
+// Finish decides the columns that are still open and returns the dataset, with its matrix apart.
+func (b *Builder) Finish() (*Dataset, *Dense, error) {
+	if b.rows == 0 && (b.options.Features == nil || b.options.Label != "") {
+		return nil, nil, fmt.Errorf("%s: there are no rows of data", b.source.Name)
+	}
+	if err := b.settle(true); err != nil {
+		return nil, nil, err
+	}
+	names := make([][]string, len(b.columns))
+	var changes []recoding
+	for slot, c := range b.columns {
+		if c.settled {
+			continue
+		}
+		var codes []float32
+		if names[slot], codes = b.categorize(c); c.role == roleLabel {
+			if err := b.checkClasses(c, codes); err != nil {
+				return nil, nil, err
+			}
+		}
+		changes = append(changes, recoding{slot, codes})
+	}
+	b.recodeStored(changes)
+
+	d := &Dataset{Features: slices.Clone(b.options.Features)}
+	if err := b.fillExtras(d, names[b.features:]); err != nil {
+		return nil, nil, err
+	}
+	x := &Dense{Rows: b.rows, Cols: b.features, Values: b.x.values()}
+	b.blankChosenNumbers(x)
+	for slot, c := range b.columns[:b.features] {
+		if b.options.Features != nil {
+			d.Features[slot].Categories = names[slot]
+			continue
+		}
+		d.Features = append(d.Features, model.Feature{Name: c.name, Categorical: !c.settled, Categories: names[slot]})
+		b.reviewFeature(x, slot, len(names[slot]))
+	}
+	if b.blankRows > 0 {
+		b.Warn("rows with nothing but empty cells were kept, with every value missing: %d", b.blankRows)
+	}
+	if d.Warnings = b.warnings; len(b.warnings) > maxWarnings {
+		d.Warnings = append(b.warnings[:maxWarnings:maxWarnings], fmt.Sprintf("%s: %d more warnings are not shown", b.source.Name, len(b.warnings)-maxWarnings))
+	}
+	return d, x, nil
+}
+
+// blankChosenNumbers makes the numbers in Options.Missing missing in any spelling, such as -999.0 for -999.
+func (b *Builder) blankChosenNumbers(x *Dense) {
+	var numbers []float32
+	for _, text := range b.options.Missing {
+		if value, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil && !math.IsNaN(value) {
+			numbers = append(numbers, float32(value))
+		}
+	}
+	for at := 0; at < len(x.Values) && len(numbers) > 0; at++ {
+		if slices.Contains(numbers, x.Values[at]) && b.columns[at%x.Cols].settled {
+			x.Values[at] = missingValue
+		}
+	}
+}
+
+func (b *Builder) fillExtras(d *Dataset, names [][]string) error {
+	columns := b.columns[b.features:]
+	values := map[role][]float32{}
+	rows := b.extras.values()
+	for row := range b.rows {
+		for slot, c := range columns {
+			value := rows[row*len(columns)+slot]
+			if c.role == roleLabelUpper && math.IsNaN(float64(value)) {
+				value = float32(math.Inf(1))
+			}
+			// The upper bound comes right after the only label.
+			if err := checkExtra(c.role, value, rows[row*len(columns)]); err != nil {
+				return b.errorAt(b.lineOf(row), c, err)
+			}
+			values[c.role] = append(values[c.role], value)
+		}
+	}
+	d.Label, d.LabelUpper, d.Weight, d.BaseMargin = values[roleLabel], values[roleLabelUpper], values[roleWeight], values[roleBaseMargin]
+	for slot, c := range columns {
+		switch c.role {
+		case roleLabel:
+			if d.Classes = names[slot]; b.source.Header != nil {
+				d.LabelNames = append(d.LabelNames, c.name)
+			}
+			b.reviewPrecision(c)
+		case roleGroup:
+			d.Group = groupIDs(names[slot], values[roleGroup])
+			if first, other, found := UnevenGroup(d.Group, d.Weight); found {
+				return b.errorAt(b.lineOf(other), c, fmt.Errorf("the weight is %v, but %v for the same group in %s %d; a group has one weight",
+					d.Weight[other], d.Weight[first], b.source.Unit, b.lineOf(first)))
+			}
+		}
+	}
+	return nil
+}
+
+func checkExtra(role role, value, label float32) error {
+	switch {
+	case math.IsNaN(float64(value)):
+		return errors.New("the " + string(role) + " is missing; fill it in or remove the row")
+	case role == roleWeight && value < 0:
+		return fmt.Errorf("the weight %v is negative", value)
+	case role == roleLabelUpper && value < label:
+		return fmt.Errorf("the upper bound %v is below the label, %v", value, label)
+	}
+	return nil
+}
+
+func (b *Builder) reviewPrecision(c *column) {
+	if c.merges && c.kind == csvtext.Date {
+		b.Warn("column %s has different times that become the same in float32, which keeps dates to about 6 minutes", c)
+	} else if c.merges {
+		b.Warn("column %s has different numbers that become the same in float32, which keeps about 7 digits; subtract an offset or, if they are codes, add the column to Categorical", c)
+	}
+}
+
+// reviewFeature warns of a feature that is unlikely to be what the user wants to train on.
+func (b *Builder) reviewFeature(x *Dense, slot, categories int) {
+	c := b.columns[slot]
+	b.reviewPrecision(c)
+	switch {
+	case c.cells == 0:
+		b.Warn("column %s has no values", c)
+	case x.Rows < cleanEvidence:
+	case categories*10 > x.Rows*9 || c.kind == csvtext.Number && looksLikeID(c.name, x, slot):
+		b.Warn("column %s looks like an id, which differs in every row and teaches a model nothing; add it to Ignore", c)
+	}
+}
+
+// looksLikeID looks in the first rows for a counter, or for different whole numbers under a name like an id's.
+func looksLikeID(name string, x *Dense, slot int) bool {
+	lower := strings.ToLower(name)
+	named := lower == "id" || strings.HasSuffix(lower, "_id") || strings.HasSuffix(lower, " id") ||
+		strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "ID") && name != strings.ToUpper(name)
+	rows, counts := min(x.Rows, mixedEvidence), true
+	seen := map[float32]bool{}
+	for row := range rows {
+		value := x.Values[row*x.Cols+slot]
+		counts = counts && value == x.Values[slot]+float32(row)
+		if float64(value) != math.Trunc(float64(value)) || seen[value] || !counts && !named {
+			return false
+		}
+		seen[value] = true
+	}
+	return true
+}

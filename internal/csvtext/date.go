@@ -1,0 +1,187 @@
+package csvtext
+
+import "strings"
+
+// UnixEpochDay is the value of the Date 1 January 1970.
+const UnixEpochDay = 25569
+
+const secondsPerDay = 24 * 60 * 60
+
+// parseDate reads, in lower case, a date, a time of day, or a date followed by a time.
+func parseDate(text string) Cell {
+	date, seconds := text, 0.0
+	if colon := strings.IndexByte(text, ':'); colon >= 0 {
+		start := len(strings.TrimRight(text[:colon], "0123456789"))
+		var ok bool
+		if seconds, ok = parseClock(text[start:]); !ok {
+			return Cell{}
+		}
+		if start == 0 {
+			return plainCell(Date, seconds/secondsPerDay)
+		}
+		if date = strings.TrimRight(text[:start], "t ,"); len(date) == start {
+			return Cell{}
+		}
+	}
+	var cell Cell
+	for at, reading := range dateReadings(date) {
+		if day, ok := reading.number(); ok {
+			cell.Kind, cell.values[at] = Date, float64(day)+seconds/secondsPerDay
+			cell.Styles |= 1 << at
+		}
+	}
+	return cell
+}
+
+type calendarDay struct{ year, month, day int }
+
+// dateReadings returns the month-first and day-first readings of a date. Either may be invalid.
+func dateReadings(date string) (readings [2]calendarDay) {
+	parts := strings.FieldsFunc(date, func(r rune) bool { return strings.ContainsRune("-/., ", r) })
+	if len(parts) == 4 && nameNumber(parts[0], "monday tuesday wednesday thursday friday saturday sunday") > 0 {
+		parts = parts[1:]
+	}
+	if len(parts) != 3 {
+		return readings
+	}
+	both := func(year, month, day int) [2]calendarDay {
+		return [2]calendarDay{{year, month, day}, {year, month, day}}
+	}
+	const months = "january february march april may june july august september october november december"
+	a, b, year := wholeNumber(parts[0]), wholeNumber(parts[1]), fullYear(parts[2])
+	if month := nameNumber(parts[0], months); month > 0 {
+		return both(year, month, ordinal(parts[1]))
+	}
+	if month := nameNumber(parts[1], months); month > 0 {
+		if len(parts[0]) == 4 && a > 0 {
+			return both(a, month, wholeNumber(parts[2]))
+		}
+		return both(year, month, ordinal(parts[0]))
+	}
+	mark := date[len(parts[0]):][:1]
+	switch shortYear := len(parts[2]) == 2; {
+	case mark == " " || mark == "," || date != strings.Join(parts, mark):
+	case len(parts[0]) == 4:
+		return both(a, b, wholeNumber(parts[2]))
+	case mark == "." && (!shortYear || len(date) == len("31.01.24")): // 1.2.10 is a version.
+		return both(year, b, a)
+	case mark == "/" || !shortYear:
+		return [2]calendarDay{{year, a, b}, {year, b, a}}
+	}
+	return readings
+}
+
+// number counts days as spreadsheets do.
+func (d calendarDay) number() (days int, ok bool) {
+	if d.year < 1 || d.month < 1 || d.month > 12 || d.day < 1 {
+		return 0, false
+	}
+	lengths := [...]int{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31}
+	if d.year%4 == 0 && (d.year%100 != 0 || d.year%400 == 0) {
+		lengths[1]++
+	}
+	const dayZero = 693594 // 30 December 1899, where 1 January of the year 1 is day 1.
+	past := d.year - 1
+	days = past*365 + past/4 - past/100 + past/400 + d.day - dayZero
+	for _, length := range lengths[:d.month-1] {
+		days += length
+	}
+	return days, d.day <= lengths[d.month-1]
+}
+
+// parseClock reads h:mm[:ss[.fraction]] with am, pm or a zone, as seconds after midnight UTC.
+func parseClock(text string) (seconds float64, ok bool) {
+	suffix := strings.TrimLeft(text, "0123456789:.")
+	parts := strings.Split(text[:len(text)-len(suffix)], ":")
+	if len(parts) < 2 || len(parts) > 3 || len(parts[1]) != 2 {
+		return 0, false
+	}
+	hour, minute := wholeNumber(parts[0]), wholeNumber(parts[1])
+	if len(parts) == 3 {
+		if seconds, ok = parseDigits(parts[2], '.', ','); !ok || seconds >= 61 {
+			return 0, false
+		}
+	}
+	if hour < 0 || minute < 0 || minute > 59 {
+		return 0, false
+	}
+	switch suffix = strings.TrimSpace(suffix); suffix {
+	case "", "z", "utc", "gmt":
+	case "am", "pm":
+		if hour > 12 {
+			return 0, false
+		}
+		if hour %= 12; suffix == "pm" {
+			hour += 12
+		}
+	default:
+		offset, ok := zoneMinutes(suffix)
+		if !ok {
+			return 0, false
+		}
+		minute -= offset
+	}
+	return seconds + float64(hour*3600+minute*60), true
+}
+
+// zoneMinutes reads +hh, +hhmm or +hh:mm. Go prints the name of the zone after it.
+func zoneMinutes(zone string) (minutes int, ok bool) {
+	zone, _, _ = strings.Cut(zone, " ")
+	digits := strings.Replace(zone[1:], ":", "", 1)
+	if len(digits) == 2 {
+		digits += "00"
+	}
+	n := wholeNumber(digits)
+	if minutes = n/100*60 + n%100; zone[0] == '-' {
+		minutes = -minutes
+	}
+	return minutes, n >= 0 && len(digits) == 4 && (zone[0] == '+' || zone[0] == '-')
+}
+
+// wholeNumber reads one to four digits, or returns -1.
+func wholeNumber(text string) int {
+	if text == "" || len(text) > 4 {
+		return -1
+	}
+	n := 0
+	for _, c := range []byte(text) {
+		if c-'0' > 9 {
+			return -1
+		}
+		n = n*10 + int(c-'0')
+	}
+	return n
+}
+
+func ordinal(text string) int {
+	for _, ending := range [...]string{"st", "nd", "rd", "th"} {
+		text = strings.TrimSuffix(text, ending)
+	}
+	return wholeNumber(text)
+}
+
+// fullYear reads two digits as 1969 to 2068, as POSIX does.
+func fullYear(text string) int {
+	switch year := wholeNumber(text); {
+	case year < 0 || len(text) == 4:
+		return year
+	case len(text) != 2:
+		return -1
+	case year < 69:
+		return 2000 + year
+	default:
+		return 1900 + year
+	}
+}
+
+// nameNumber is the position, from 1, of the name that starts with three or more given letters, or 0.
+func nameNumber(letters, names string) int {
+	if len(letters) >= 3 && letters[0] >= 'a' {
+		for at, name := range strings.Fields(names) {
+			if strings.HasPrefix(name, letters) {
+				return at + 1
+			}
+		}
+	}
+	return 0
+}

@@ -1,0 +1,91 @@
+package csvtext
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+)
+
+// Table is a small file held as text.
+type Table struct {
+	Layout
+	// Rows holds the data, each row with Columns cells of valid UTF-8. Empty lines are left out.
+	Rows []Record
+	file *Tally
+}
+
+// ReadTable reads a whole file.
+func ReadTable(content []byte, hints Hints) (*Table, error) {
+	decoded, err := Decode(bytes.NewReader(content))
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(decoded)
+	if err != nil {
+		return nil, err
+	}
+	layout, err := Detect(text, true, hints)
+	if err != nil {
+		return nil, err
+	}
+	t := &Table{Layout: *layout}
+	for s := (Scanner{Text: text, Delimiter: t.Delimiter, Pos: t.Offset, Lines: t.Lines}); s.More(); {
+		if s.SkipEmptyLine() {
+			continue
+		}
+		row := Record{Line: s.Lines + 1}
+		if row.Cells, err = s.Record(); err != nil {
+			return nil, err
+		}
+		if len(row.Cells) < t.Columns && row.filled() == 0 {
+			continue
+		}
+		if len(row.Cells) < t.Columns || slices.ContainsFunc(row.Cells[t.Columns:], func(cell string) bool { return cell != "" }) {
+			return nil, &LineError{row.Line, WidthError(len(row.Cells), t.Columns, t.Delimiter)}
+		}
+		row.Cells = row.Cells[:t.Columns]
+		for col, cell := range row.Cells {
+			row.Cells[col] = ToUTF8(cell)
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t, nil
+}
+
+// Numbers reads a column as numbers, booleans or dates, with NaN for a missing value, exactly as
+// booster/data reads a numeric feature of a model.
+func (t *Table) Numbers(col int) ([]float32, error) {
+	if t.file == nil {
+		t.file = &Tally{}
+		for other := range t.Columns {
+			if tally := t.tally(other); tally.Cells[Word] == 0 {
+				t.file.Join(tally)
+			}
+		}
+	}
+	tally := t.tally(col)
+	style, _ := tally.Style(t.file, t.Delimiter)
+	values := make([]float32, len(t.Rows))
+	for at, row := range t.Rows {
+		value, err := Parse(row.Cells[col]).Value(tally.Kind(), style)
+		if err != nil {
+			name := strconv.Itoa(col + 1)
+			if t.Header != nil {
+				name = `"` + t.Header[col] + `"`
+			}
+			return nil, &LineError{row.Line, errors.New(`"` + row.Cells[col] + `" in column ` + name + " " + err.Error())}
+		}
+		values[at] = float32(value)
+	}
+	return values, nil
+}
+
+func (t *Table) tally(col int) *Tally {
+	tally := &Tally{}
+	for _, row := range t.Rows {
+		tally.Add(Parse(row.Cells[col]), 1)
+	}
+	return tally
+}
