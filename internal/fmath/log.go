@@ -70,3 +70,13 @@ func Lgamma(x float64) float64 {
 	stirling := 1.0/12 - float64(z*(1.0/360-float64(z*(1.0/1260-float64(z*(1.0/1680-float64(z*(1.0/1188))))))))
 	return float64((x-0.5)*Log(x)) - x + logRootTwoPi + stirling/x - Log(skipped)
 }
+
+// Log1pUnit32 is Log1p in single precision, for x from 0 to 1. It is the fast form for metrics.
+func Log1pUnit32(x float32) float32 {
+	s := x / (2 + x)
+	z := s * s
+	z2 := z * z
+	low := (2 + float32(z*(2.0/3))) + float32(z2*(2.0/5+float32(z*(2.0/7))))
+	top := (2.0/9 + float32(z*(2.0/11))) + float32(z2*(2.0/13+float32(z*(2.0/15))))
+	return float32(s * (low + float32(z2*z2*top)))
+}

@@ -1,15 +1,20 @@
 // Package loss holds the objectives and metrics, bound to the labels of a dataset.
 //
 // Margins and gradients are stored output after output: entry output*rows + row.
+//
+// A built-in objective or metric is a Plan: a list of steps over the formulas of package lossmath.
+// This package runs plans on the CPU, and gpu/internal/scoring runs the same plans on a device.
+// An objective or metric keeps scratch memory, so it serves one call at a time.
 package loss
 
 import (
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/lossmath"
 	"github.com/coppice-ml/coppice/internal/parallel"
 )
 
 // Gradient is the first and second derivative of the loss for one margin, row weight included.
-type Gradient struct{ G, H float32 }
+type Gradient = lossmath.Gradient
 
 // Objective is a loss bound to the training labels.
 type Objective interface {
@@ -27,4 +32,15 @@ type Metric interface {
 	Name() string
 	HigherIsBetter() bool
 	Score(pool *parallel.Pool, margins []float32) (float64, error)
+}
+
+// PlanOf returns the plan of a built-in objective or metric, and nil for a custom one.
+func PlanOf(objectiveOrMetric any) *Plan {
+	switch v := objectiveOrMetric.(type) {
+	case *builtinObjective:
+		return v.plan
+	case *builtinMetric:
+		return v.plan
+	}
+	return nil
 }

@@ -1,0 +1,9 @@
+// Package metric scores a model's predictions, and lets you write a metric in Go.
+//
+// During training, the built-in metrics need no import: name them in booster.Params.EvalMetric.
+// [Score] computes the same numbers afterwards, for any model and dataset, and [Default] names the
+// usual metric of an objective.
+//
+// A [Custom] metric goes in booster.Options.Metrics. It states its [Direction], so that early
+// stopping knows which way is better.
+package metric

@@ -1,0 +1,96 @@
+package loss
+
+import (
+	"github.com/coppice-ml/coppice/internal/lossmath"
+	"github.com/coppice-ml/coppice/internal/parallel"
+)
+
+// The loops here are the CPU's twins of the stages on which training spends its time.
+
+// eachColumn gives runs of one output to a function that ignores weights, then weighs its results.
+func eachColumn(pool *parallel.Pool, j *lossmath.Job, unweighted func(margins, labels []float32, out []Gradient)) {
+	pool.Ranges(j.Rows, grain(pool, j.Rows), func(_, from, to int) {
+		for output := range j.Outputs {
+			start, end := output*j.Rows+from, output*j.Rows+to
+			labels, out := j.Inputs.Label[start:end], j.Gradients[start:end]
+			unweighted(j.Margins[start:end], labels, out)
+			if j.Weighted || j.PositiveWeight != 1 {
+				for i, label := range labels {
+					weight := j.LabelWeight(from+i, label)
+					out[i] = Gradient{G: out[i].G * weight, H: out[i].H * weight}
+				}
+			}
+		}
+	})
+}
+
+func fastSquared(pool *parallel.Pool, j *lossmath.Job) { eachColumn(pool, j, squaredColumn) }
+
+func fastLogistic(pool *parallel.Pool, j *lossmath.Job) { eachColumn(pool, j, logisticColumn) }
+
+func squaredColumn(margins, labels []float32, out []Gradient) {
+	labels, out = labels[:len(margins)], out[:len(margins)]
+	for i, margin := range margins {
+		out[i] = Gradient{G: margin - labels[i], H: 1}
+	}
+}
+
+func logisticColumn(margins, labels []float32, out []Gradient) {
+	for i := logisticVector(margins, labels, out); i < len(margins); i++ {
+		out[i] = lossmath.Logistic(margins[i], labels[i])
+	}
+}
+
+func fastSoftmax(pool *parallel.Pool, j *lossmath.Job) {
+	pool.Ranges(j.Rows, grain(pool, j.Rows), func(_, from, to int) {
+		for row := from + softmaxVector(j, from, to); row < to; row++ {
+			lossmath.SoftmaxGradient(j, 0, row)
+		}
+	})
+}
+
+// fastTopPairs visits each pair once. Each document still takes its pairs in the order of ranks.
+func fastTopPairs(pool *parallel.Pool, j *lossmath.Job) {
+	pool.Ranges(j.Segments, j.Segments/(16*pool.Threads())+1, func(_, from, to int) {
+		for query := from; query < to; query++ {
+			q := j.Query(query)
+			ranked := j.Scratch.Ranked[q.Start : q.Start+q.Size]
+			for upper := range min(q.Size, j.TopK) {
+				a := &ranked[upper]
+				for lower := upper + 1; lower < len(ranked); lower++ {
+					if b := &ranked[lower]; b.Gain != a.Gain {
+						g := j.Pair(&q, upper, lower)
+						a.Take(g.G, g.H)
+						b.Take(-g.G, g.H)
+					}
+				}
+			}
+		}
+	})
+}
+
+func squaredTerms(j *lossmath.Job, output, from, to int, sum *lossmath.Sum) {
+	margins, labels := j.Margins[output*j.Rows:], j.Inputs.Label[output*j.Rows:]
+	for row := from; row < to; row++ {
+		residual := float64(margins[row]) - float64(labels[row])
+		if weight := j.RowWeight(row); weight != 0 {
+			sum.Add(float32(float64(weight) * (residual * residual)))
+		}
+	}
+}
+
+func logLossTerms(j *lossmath.Job, output, from, to int, sum *lossmath.Sum) {
+	margins, labels := j.Margins[output*j.Rows:], j.Inputs.Label[output*j.Rows:]
+	var buffer [256]float32
+	for ; from < to; from += len(buffer) {
+		losses := buffer[:min(len(buffer), to-from)]
+		for i := logLossVector(margins[from:], labels[from:], losses); i < len(losses); i++ {
+			losses[i] = lossmath.SigmoidLogLoss(margins[from+i], labels[from+i])
+		}
+		for i, loss := range losses {
+			if weight := j.RowWeight(from + i); weight != 0 {
+				sum.Add(weight * loss)
+			}
+		}
+	}
+}

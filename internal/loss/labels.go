@@ -1,0 +1,181 @@
+package loss
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/internal/lossmath"
+)
+
+// maxClasses stops a label that is really a quantity from asking for a tree per value.
+const maxClasses = 1 << 16
+
+// domain is the labels that an objective or metric accepts.
+type domain struct {
+	low, high      float32
+	whole, nonZero bool
+	text           string
+}
+
+var (
+	anyNumber     = domain{low: -math.MaxFloat32, high: math.MaxFloat32, text: "a finite number"}
+	nonZero       = domain{low: -math.MaxFloat32, high: math.MaxFloat32, nonZero: true, text: "a finite number other than 0"}
+	aboveMinusOne = domain{low: math.Nextafter32(-1, 0), high: math.MaxFloat32, text: "above -1"}
+	aboveZero     = domain{high: math.MaxFloat32, nonZero: true, text: "above 0"}
+	zeroOrMore    = domain{high: math.MaxFloat32, text: "0 or more"}
+	probability   = domain{high: 1, text: "from 0 to 1"}
+	zeroOrOne     = domain{high: 1, whole: true, text: "0 or 1"}
+	grade         = domain{high: 31, whole: true, text: "a whole number from 0 to 31, unless ndcg_exp_gain is false"}
+)
+
+func classIndex(classes int) domain {
+	return domain{high: float32(classes - 1), whole: true, text: fmt.Sprintf("a whole number from 0 to %d", classes-1)}
+}
+
+// binding is settings and a dataset that have been checked against each other.
+type binding struct {
+	Settings
+	kind objectiveKind
+	data *data.Dataset
+	// targets is the number of labels in a row.
+	rows, targets, outputs int
+	totalWeight            float64
+	plan                   *Plan
+}
+
+func bind(s Settings, d *data.Dataset) (*binding, error) {
+	s = s.filled()
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	if d == nil || d.X == nil || d.Rows() == 0 {
+		return nil, errors.New("the dataset has no rows")
+	}
+	b := &binding{Settings: s, kind: objectives[s.Objective], data: d, rows: d.Rows()}
+	if len(d.Label) == 0 || len(d.Label)%b.rows != 0 {
+		return nil, fmt.Errorf("the dataset has %d labels for %d rows", len(d.Label), b.rows)
+	}
+	b.targets = len(d.Label) / b.rows
+	if err := b.countOutputs(); err != nil {
+		return nil, err
+	}
+	if int64(b.rows)*int64(b.outputs) > math.MaxUint32 {
+		return nil, fmt.Errorf("%d rows with %d outputs each are more than 2^32 margins", b.rows, b.outputs)
+	}
+	if err := b.sumWeights(); err != nil {
+		return nil, err
+	}
+	b.plan = &Plan{Job: lossmath.Job{
+		Rows: b.rows, Outputs: b.outputs, Link: b.kind.link, PositiveWeight: 1, Weighted: len(d.Weight) > 0,
+		Inputs: lossmath.Inputs{Label: transposed(d.Label, b.rows), Weight: d.Weight},
+	}}
+	return b, nil
+}
+
+// transposed turns a matrix with so many rows on its side. It shares a single row or column.
+func transposed(values []float32, rows int) []float32 {
+	columns := len(values) / rows
+	if columns == 1 || rows == 1 {
+		return values
+	}
+	turned := make([]float32, len(values))
+	for row := range rows {
+		for column, v := range values[row*columns : (row+1)*columns] {
+			turned[column*rows+row] = v
+		}
+	}
+	return turned
+}
+
+func (b *binding) countOutputs() error {
+	if b.kind.oneLabel && b.targets > 1 {
+		return fmt.Errorf("%s takes one label per row, not %d", b.Objective, b.targets)
+	}
+	b.outputs = b.targets
+	switch b.kind.link {
+	case lossmath.SoftmaxLink:
+		if b.NumClass == 0 {
+			if err := b.checkLabels(b.Objective, classIndex(maxClasses)); err != nil {
+				return err
+			}
+			b.NumClass = max(len(b.data.Classes), int(slices.Max(b.data.Label))+1)
+		}
+		if b.outputs = b.NumClass; b.outputs < 2 {
+			return fmt.Errorf("%s needs num_class of 2 or more, not %d", b.Objective, b.NumClass)
+		}
+	case lossmath.SortedLink, lossmath.CumulativeLink:
+		if b.outputs = len(b.levels(b.kind.formula)); b.outputs == 0 {
+			return fmt.Errorf("%s needs %s", b.Objective, b.kind.params[0])
+		}
+	default:
+	}
+	return nil
+}
+
+// levels returns the alphas of the quantiles or of the expectiles.
+func (b *binding) levels(formula lossmath.Formula) []float32 {
+	alphas := b.QuantileAlpha
+	if formula == lossmath.Expectile {
+		alphas = b.ExpectileAlpha
+	}
+	levels := make([]float32, len(alphas))
+	for i, alpha := range alphas {
+		levels[i] = float32(alpha)
+	}
+	return levels
+}
+
+func (b *binding) sumWeights() error {
+	weights := b.data.Weight
+	if len(weights) == 0 {
+		b.totalWeight = float64(b.rows)
+		return nil
+	}
+	if len(weights) != b.rows {
+		return fmt.Errorf("the dataset has %d weights for %d rows", len(weights), b.rows)
+	}
+	var sum lossmath.Sum
+	for row, weight := range weights {
+		if !(weight >= 0 && weight <= math.MaxFloat32) {
+			return fmt.Errorf("row %d has weight %v, but a weight must be finite and 0 or more", row, weight)
+		}
+		sum.Add(weight)
+	}
+	if b.totalWeight = sum.Total(); b.totalWeight == 0 {
+		return errors.New("all weights are 0")
+	}
+	return nil
+}
+
+// checkLabels names the first row, counted from 0, whose label the user of the labels cannot take.
+func (b *binding) checkLabels(user string, d domain) error {
+	for i, label := range b.data.Label {
+		if !(label >= d.low && label <= d.high) || d.whole && label != float32(int32(label)) || d.nonZero && label == 0 {
+			return fmt.Errorf("row %d has label %v, but for %s it must be %s", i/b.targets, label, user, d.text)
+		}
+	}
+	return nil
+}
+
+// bindIntervals checks and sets what the likelihood of an accelerated failure time needs.
+func (b *binding) bindIntervals(user string) error {
+	lower, upper := b.data.Label, b.data.LabelUpper
+	if len(upper) == 0 {
+		upper = lower
+	}
+	if len(upper) != b.rows {
+		return fmt.Errorf("the dataset has %d upper bounds for %d rows", len(upper), b.rows)
+	}
+	for row := range b.rows {
+		if !(upper[row] >= lower[row] && upper[row] > 0) {
+			return fmt.Errorf("row %d has times from %v to %v, but for %s the upper bound must be above 0 and not below the lower",
+				row, lower[row], upper[row], user)
+		}
+	}
+	j := &b.plan.Job
+	j.Inputs.Upper, j.Noise, j.Param = upper, noises[b.AFTDistribution], b.AFTScale
+	return nil
+}
