@@ -1,12 +1,8 @@
 package model
 
 import (
-	"errors"
 	"fmt"
-	"runtime"
 	"strconv"
-
-	"github.com/coppice-ml/coppice/internal/parallel"
 )
 
 // Output is a kind of result of prediction.
@@ -53,92 +49,26 @@ type Predictions struct {
 // Row returns the part of Values that belongs to a row.
 func (p *Predictions) Row(row int) []float32 { return p.Values[row*p.Cols : (row+1)*p.Cols] }
 
-// maxResultValues bounds the result of one call, at 16 GiB.
-const maxResultValues = min(1<<32, 1<<(strconv.IntSize-3))
-
-// job is a checked request for predictions.
-type job struct {
-	*predictor
-	output      Output
-	trees, cols int
-}
-
-func (m *Model) newJob(opts PredictOptions, rows int) (job, error) {
-	p, err := m.predictor()
-	if err != nil {
-		return job{}, err
-	}
-	j := job{predictor: p, output: opts.Output, cols: m.Outputs()}
-	if j.trees, err = m.TreeCount(opts.Rounds); err != nil {
-		return j, err
-	}
-	cols, side := float64(j.cols), float64(len(m.Features)+1)
-	switch opts.Output {
-	case Value:
-		if p.link == linkArgmax {
-			cols = 1
-		}
-	case Margin:
-	case Leaf:
-		cols = float64(j.trees)
-	case Contribs:
-		cols *= side
-	case Interactions:
-		cols *= side * side
-	default:
-		return j, fmt.Errorf("unknown kind of output %d", opts.Output)
-	}
-	if cols*float64(max(rows, 1)) > maxResultValues {
-		return j, fmt.Errorf("%d rows of %.0f values are more than the limit of %d values in one call", rows, cols, maxResultValues)
-	}
-	j.cols = int(cols)
-	if opts.Output >= Contribs {
-		err = p.checkCovers(j.trees)
-	}
-	return j, err
-}
-
 // Predict runs the rows of a table, such as a *data.Dataset, through the model. Its columns are
 // matched as [Align] describes.
 func (m *Model) Predict(t Table, opts PredictOptions) (*Predictions, error) {
-	matrix, unseen, err := m.align(t, opts)
+	j, unseen, err := m.newTableJob(t, opts)
 	if err != nil {
 		return nil, err
 	}
-	rows, _ := matrix.Dims()
-	j, err := m.newJob(opts, rows)
-	if err != nil {
+	if err := checkResultSize(j.rows, float64(j.cols)); err != nil {
 		return nil, err
 	}
-	result := &Predictions{Rows: rows, Cols: j.cols, Values: make([]float32, rows*j.cols), Unseen: unseen}
-	j.run(matrix, t.StartMargins(), opts.Threads, result.Values)
+	result := &Predictions{Rows: j.rows, Cols: j.cols, Values: make([]float32, j.rows*j.cols), Unseen: unseen}
+	j.run(0, j.rows, result.Values)
 	return result, nil
-}
-
-// align is Align with the checks that prediction adds.
-func (m *Model) align(t Table, opts PredictOptions) (Matrix, []Unseen, error) {
-	if opts.Threads < 0 {
-		return nil, nil, fmt.Errorf("cannot use %d threads", opts.Threads)
-	}
-	matrix, unseen, err := Align(m.Features, t)
-	if err != nil {
-		return nil, nil, err
-	}
-	if opts.Strict && len(unseen) > 0 {
-		return nil, nil, errors.New(unseen[0].String())
-	}
-	rows, _ := matrix.Dims()
-	if count := len(t.StartMargins()); count > 0 && count != rows*m.Outputs() {
-		return nil, nil, fmt.Errorf("the data has %d base margins, but %d rows of %d outputs need %d", count, rows, m.Outputs(), rows*m.Outputs())
-	}
-	return matrix, unseen, nil
 }
 
 // PredictRow appends the results for one row to dst. The row has one value for each feature, in
 // the model's order and category codes. Values, margins and leaves take no allocation if dst has
 // room for them.
 func (m *Model) PredictRow(dst, row []float32, opts PredictOptions) ([]float32, error) {
-	j, err := m.newJob(opts, 1)
+	j, err := m.newJob(opts)
 	if err != nil {
 		return dst, err
 	}
@@ -146,10 +76,8 @@ func (m *Model) PredictRow(dst, row []float32, opts PredictOptions) ([]float32, 
 		return dst, fmt.Errorf("the row has %d values, but the model has %d features", len(row), len(m.Features))
 	}
 	switch opts.Output {
-	case Value:
-		return j.scoreRow(dst, row, j.trees, j.link), nil
-	case Margin:
-		return j.scoreRow(dst, row, j.trees, linkIdentity), nil
+	case Value, Margin:
+		return j.scoreRow(dst, row, j.trees, j.transform), nil
 	case Leaf:
 		for i := range j.trees {
 			dst = append(dst, float32(m.Trees[i].Leaf(row)))
@@ -158,7 +86,8 @@ func (m *Model) PredictRow(dst, row []float32, opts PredictOptions) ([]float32, 
 	default:
 		// The copies keep the caller's slices from escaping to the heap in the cases above.
 		out := make([]float32, j.cols)
-		j.run(singleRow(append([]float32(nil), row...)), nil, 1, out)
+		j.matrix, j.rows, j.threads = singleRow(append([]float32(nil), row...)), 1, 1
+		j.run(0, 1, out)
 		return append(dst, out...), nil
 	}
 }
@@ -169,72 +98,9 @@ func (r singleRow) Dims() (rows, cols int) { return 1, len(r) }
 
 func (r singleRow) ReadRows(_, _ int, _ []float32) []float32 { return r }
 
-// blockFunc computes the results of rows from their starting margins, which it may change.
-type blockFunc func(first, rows int, margins, out []float32)
-
-// run cuts the rows into blocks and spreads those over workers.
-func (j job) run(matrix Matrix, start []float32, threads int, out []float32) {
-	rows, _ := matrix.Dims()
-	if rows == 0 {
-		return
-	}
-	if threads == 0 {
-		threads = runtime.GOMAXPROCS(0)
-	}
-	size := min(rows, j.blockRows())
-	if j.output >= Contribs {
-		size = min(j.explainRows(j.output == Interactions), (rows+threads-1)/threads)
-	}
-	// Small jobs are done before a second thread has woken.
-	const minStepsPerThread = 1 << 14
-	if j.output < Contribs {
-		threads = int(min(int64(threads), 1+int64(rows)*int64(j.trees)/minStepsPerThread))
-	}
-	pool := parallel.NewPool(min(threads, (rows+size-1)/size))
-	defer pool.Close()
-	outputs := len(j.base)
-	workers, margins := make([]blockFunc, pool.Threads()), make([][]float32, pool.Threads())
-	pool.Ranges(rows, size, func(worker, from, to int) {
-		if workers[worker] == nil {
-			workers[worker], margins[worker] = j.newWorker(matrix, size), make([]float32, size*outputs)
-		}
-		begin := margins[worker][:(to-from)*outputs]
-		if len(start) > 0 {
-			copy(begin, start[from*outputs:])
-		} else {
-			for at := 0; at < len(begin); at += outputs {
-				copy(begin[at:], j.base)
-			}
-		}
-		workers[worker](from, to-from, begin, out[from*j.cols:to*j.cols])
-	})
-}
-
-func (j job) newWorker(matrix Matrix, capacity int) blockFunc {
-	if j.output >= Contribs {
-		e := j.newExplainer(capacity, j.output == Interactions)
-		return func(first, rows int, margins, out []float32) {
-			e.block.load(matrix, first, rows)
-			e.explain(j.trees, margins, out)
-		}
-	}
-	s := j.newBlockScorer(capacity)
-	return func(first, rows int, margins, out []float32) {
-		s.block.load(matrix, first, rows)
-		if j.output == Leaf {
-			s.leafIDs(j.trees, out)
-			return
-		}
-		if s.addMargins(j.trees, margins); j.output == Value {
-			margins = j.link.apply(margins, len(j.base))
-		}
-		copy(out, margins)
-	}
-}
-
 // ColumnNames returns a header for the columns that prediction gives with these options.
 func (m *Model) ColumnNames(opts PredictOptions) ([]string, error) {
-	j, err := m.newJob(opts, 1)
+	j, err := m.newJob(opts)
 	if err != nil {
 		return nil, err
 	}
