@@ -1,6 +1,14 @@
 package booster
 
-import "time"
+import (
+	"encoding/json"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
 
 // History is what was measured during training. It is plain data, and encodes as JSON.
 type History struct {
@@ -51,4 +59,66 @@ type MemorySample struct {
 	Rounds int `json:"rounds"`
 	// Bytes holds the live bytes by purpose, such as "bins" or "histograms".
 	Bytes map[string]int64 `json:"bytes"`
+}
+
+// Clone returns a copy that shares nothing with h.
+func (h *History) Clone() *History {
+	if h == nil {
+		return nil
+	}
+	c := *h
+	c.Curves, c.Times, c.Phases = slices.Clone(h.Curves), slices.Clone(h.Times), slices.Clone(h.Phases)
+	for i := range c.Curves {
+		c.Curves[i].Values = slices.Clone(c.Curves[i].Values)
+	}
+	c.Memory.Samples = slices.Clone(h.Memory.Samples)
+	for i := range c.Memory.Samples {
+		c.Memory.Samples[i].Bytes = maps.Clone(c.Memory.Samples[i].Bytes)
+	}
+	return &c
+}
+
+type curveFields Curve
+
+type storedCurve struct {
+	curveFields
+	Values []storedNumber `json:"values"`
+}
+
+// MarshalJSON writes the values that JSON has no number for as "NaN", "+Inf" and "-Inf".
+func (c Curve) MarshalJSON() ([]byte, error) {
+	stored := storedCurve{curveFields(c), make([]storedNumber, len(c.Values))}
+	for i, value := range c.Values {
+		stored.Values[i] = storedNumber(value)
+	}
+	return json.Marshal(stored)
+}
+
+// UnmarshalJSON reads what MarshalJSON writes.
+func (c *Curve) UnmarshalJSON(text []byte) error {
+	var stored storedCurve
+	if err := json.Unmarshal(text, &stored); err != nil {
+		return err
+	}
+	*c = Curve(stored.curveFields)
+	for _, value := range stored.Values {
+		c.Values = append(c.Values, float64(value))
+	}
+	return nil
+}
+
+type storedNumber float64
+
+func (n storedNumber) MarshalJSON() ([]byte, error) {
+	text := strconv.FormatFloat(float64(n), 'g', -1, 64)
+	if math.IsNaN(float64(n)) || math.IsInf(float64(n), 0) {
+		text = strconv.Quote(text)
+	}
+	return []byte(text), nil
+}
+
+func (n *storedNumber) UnmarshalJSON(text []byte) error {
+	value, err := strconv.ParseFloat(strings.Trim(string(text), `"`), 64)
+	*n = storedNumber(value)
+	return err
 }

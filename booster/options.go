@@ -2,8 +2,17 @@ package booster
 
 import (
 	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/metric"
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/booster/objective"
+	"github.com/coppice-ml/coppice/internal/engine"
 )
+
+// Device is a processor to train on. Package gpu opens them.
+type Device interface {
+	Name() string
+	engine.Starter
+}
 
 // Options says how long and where to train, and what to watch. The zero value trains 100 rounds on
 // all cores of the CPU.
@@ -17,6 +26,11 @@ type Options struct {
 	// EarlyStopping ends training after this many rounds in which the last metric did not improve
 	// on the last of Evals. Zero turns it off.
 	EarlyStopping int
+	// Objective replaces the gradients of Params.Objective, which then only says how margins become
+	// predictions.
+	Objective *objective.Custom
+	// Metrics are scored after those of Params.EvalMetric.
+	Metrics []metric.Custom
 	// Device is where to train. Nil means the CPU; package gpu opens others.
 	Device Device
 	// Threads limits the CPU threads. Zero means all cores.
@@ -33,7 +47,8 @@ type Options struct {
 	Checkpoint Checkpoint
 }
 
-// Checkpoint says where and how often a run is saved.
+// Checkpoint says where and how often a run is saved. Train resumes from the latest sound
+// checkpoint that is not beyond Options.Rounds, and refuses one made with other data or settings.
 type Checkpoint struct {
 	// Dir is the folder for this run's checkpoints. Empty turns them off.
 	Dir string

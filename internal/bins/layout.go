@@ -115,7 +115,7 @@ func FindUnusable(x model.Matrix, described []model.Feature) error {
 				col = int(indices[col])
 			}
 			if feature := &described[col]; !usable(feature, value) {
-				return fmt.Errorf("row %d (counting from 0), %s: %s", row, FeatureName(described, col), complaint(feature, value))
+				return fmt.Errorf("row %d, %s: %s", row, FeatureName(described, col), complaint(feature, value))
 			}
 		}
 	}

@@ -84,6 +84,12 @@ func (j *Job) Adopt(layout *bins.Layout) {
 	}
 }
 
+// Starter makes trainers.
+type Starter interface {
+	// Start bins a job's rows and returns its trainer. It is for package booster alone.
+	Start(ctx context.Context, job *Job) (Trainer, error)
+}
+
 // Trainer adds rounds to the margins of a job's sets. After an error it can only be closed.
 type Trainer interface {
 	// Grow grows the trees of a round and adds them to the margins.

@@ -1,0 +1,229 @@
+package booster
+
+import (
+	"archive/zip"
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/atomicfile"
+)
+
+// A checkpoint is a zip archive, whose checksums reveal damage, of a checkpointState and a model.
+const (
+	checkpointVersion = 1
+	checkpointName    = "round-%08d.checkpoint"
+	stateEntry        = "run.json"
+	modelEntry        = "model.ubj"
+	// keptCheckpoints leaves earlier ones to fall back on, without filling the disk.
+	keptCheckpoints = 3
+)
+
+type checkpointState struct {
+	Version int `json:"version"`
+	// Inputs holds, by name, all that must be the same for the run to go on.
+	Inputs  map[string]string `json:"inputs"`
+	Eta     float64           `json:"eta"`
+	History *History          `json:"history"`
+}
+
+type checkpoints struct {
+	Checkpoint
+	inputs map[string]string
+}
+
+// resume takes the model and learning rate from the latest usable checkpoint, and returns its
+// history. Without one it returns the history that it was given.
+func (r *run) resume(train *data.Dataset, history *History) (*History, error) {
+	inputs, err := r.inputs(train)
+	if err != nil {
+		return nil, err
+	}
+	c := &checkpoints{r.opts.Checkpoint, inputs}
+	r.checkpoints = c
+	if err := os.MkdirAll(c.Dir, 0o777); err != nil {
+		return nil, fmt.Errorf("checkpoint folder: %w", err)
+	}
+	saved, err := c.list()
+	if err != nil {
+		return nil, err
+	}
+	for _, rounds := range slices.Backward(saved) {
+		state, m, err := readCheckpoint(c.path(rounds), rounds)
+		if err != nil {
+			if state != nil && state.Version > checkpointVersion {
+				return nil, fmt.Errorf("%s was made by a newer Coppice (checkpoint version %d); upgrade, or use another folder", c.path(rounds), state.Version)
+			}
+			r.warnings = append(r.warnings, fmt.Sprintf("skipped the damaged checkpoint %s: %v", c.path(rounds), err))
+			continue
+		}
+		// One beyond the rounds is checked too, so that two runs never share a folder.
+		if err := c.checkInputs(state.Inputs); err != nil {
+			return nil, fmt.Errorf("%s belongs to another run: %w; use another folder, or delete it", c.path(rounds), err)
+		}
+		if rounds <= r.total {
+			r.model, r.eta = extendable(m), state.Eta
+			return state.History, nil
+		}
+	}
+	return history, nil
+}
+
+func (r *run) inputs(train *data.Dataset) (map[string]string, error) {
+	inputs := map[string]string{
+		"the training data":      train.Fingerprint(),
+		"early stopping":         fmt.Sprint(r.opts.EarlyStopping),
+		"scoring the train rows": fmt.Sprint(r.opts.EvalTrain),
+	}
+	for i, d := range r.opts.Evals {
+		inputs[fmt.Sprint("eval set ", i+1)] = d.Fingerprint()
+	}
+	for i, custom := range r.opts.Metrics {
+		inputs[fmt.Sprint("custom metric ", i+1)] = custom.Name
+	}
+	if custom := r.opts.Objective; custom != nil {
+		inputs["the custom objective"] = custom.Name
+	}
+	if from := r.opts.From; from != nil {
+		hash := sha256.New()
+		if err := from.Write(hash, model.UBJSON); err != nil {
+			return nil, err
+		}
+		inputs["the model to continue"] = hex.EncodeToString(hash.Sum(nil))
+	}
+	text, err := json.Marshal(r.params)
+	if err != nil {
+		return nil, err
+	}
+	var params map[string]json.RawMessage
+	if err := json.Unmarshal(text, &params); err != nil {
+		return nil, err
+	}
+	for name, value := range params {
+		inputs[name] = string(value)
+	}
+	return inputs, nil
+}
+
+func (c *checkpoints) checkInputs(saved map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(saved)) {
+		if c.inputs[name] != saved[name] {
+			return fmt.Errorf("%s differs", name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.inputs)) {
+		// A parameter newer than the checkpoint must not turn it away while it has its default.
+		if spec, err := findParam(name); saved[name] == "" && (err != nil || c.inputs[name] != spec.fallback) {
+			return fmt.Errorf("%s differs", name)
+		}
+	}
+	return nil
+}
+
+func (c *checkpoints) path(rounds int) string {
+	return filepath.Join(c.Dir, fmt.Sprintf(checkpointName, rounds))
+}
+
+// list returns the counts of rounds that have a file, in ascending order.
+func (c *checkpoints) list() ([]int, error) {
+	entries, err := os.ReadDir(c.Dir)
+	if err != nil {
+		return nil, fmt.Errorf("checkpoint folder: %w", err)
+	}
+	var saved []int
+	for _, entry := range entries {
+		var rounds int
+		if _, err := fmt.Sscanf(entry.Name(), "round-%d.", &rounds); err == nil && entry.Name() == fmt.Sprintf(checkpointName, rounds) {
+			saved = append(saved, rounds)
+		}
+	}
+	slices.Sort(saved)
+	return saved, nil
+}
+
+// saveIfDue does nothing when c is nil.
+func (c *checkpoints) saveIfDue(r *run) error {
+	rounds := r.model.Rounds()
+	if c == nil || rounds%cmp.Or(c.Every, 10) != 0 {
+		return nil
+	}
+	state := checkpointState{Version: checkpointVersion, Inputs: c.inputs, Eta: r.eta, History: r.recorder.History}
+	err := atomicfile.Write(c.path(rounds), func(w io.Writer) error { return writeCheckpoint(w, &state, extendable(r.model)) })
+	if err != nil {
+		return err
+	}
+	saved, err := c.list()
+	// Later ones belong to a longer run, which may go on yet.
+	for _, old := range saved[:max(slices.Index(saved, rounds)+1-keptCheckpoints, 0)] {
+		err = errors.Join(err, os.Remove(c.path(old)))
+	}
+	return err
+}
+
+func writeCheckpoint(w io.Writer, state *checkpointState, m *model.Model) error {
+	archive := zip.NewWriter(w)
+	entry, err := archive.CreateHeader(&zip.FileHeader{Name: stateEntry})
+	if err != nil {
+		return err
+	}
+	if err := json.NewEncoder(entry).Encode(state); err != nil {
+		return err
+	}
+	if entry, err = archive.CreateHeader(&zip.FileHeader{Name: modelEntry}); err != nil {
+		return err
+	}
+	if err := m.Write(entry, model.UBJSON); err != nil {
+		return err
+	}
+	return archive.Close()
+}
+
+// readCheckpoint returns the state even with an error, if it got that far.
+func readCheckpoint(path string, rounds int) (*checkpointState, *model.Model, error) {
+	archive, err := zip.OpenReader(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { _ = archive.Close() }()
+	text, err := readEntry(archive, stateEntry)
+	if err != nil {
+		return nil, nil, err
+	}
+	state := &checkpointState{}
+	if err := json.Unmarshal(text, state); err != nil || state.Version != checkpointVersion || state.History == nil {
+		return state, nil, errors.New("its record of the run cannot be read")
+	}
+	if text, err = readEntry(archive, modelEntry); err != nil {
+		return state, nil, err
+	}
+	m, err := model.Read(bytes.NewReader(text))
+	if err == nil && m.Rounds() != rounds {
+		err = fmt.Errorf("it holds %d rounds", m.Rounds())
+	}
+	return state, m, err
+}
+
+// readEntry takes only uncompressed entries, which cannot be larger than their file.
+func readEntry(archive *zip.ReadCloser, name string) ([]byte, error) {
+	if !slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == name }) ||
+		slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Method != zip.Store }) {
+		return nil, fmt.Errorf("it has no uncompressed %s", name)
+	}
+	entry, err := archive.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = entry.Close() }()
+	return io.ReadAll(entry)
+}

@@ -1,0 +1,86 @@
+package booster
+
+import (
+	"context"
+	"slices"
+
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/treemath"
+)
+
+// growWithDropout grows a round against some of the trees, and returns all trees with their new
+// weights. Margins are always summed afresh, in tree order, so that they follow from the model
+// alone and a resumed run matches an unbroken one.
+func (r *run) growWithDropout(ctx context.Context) ([]model.Tree, error) {
+	old := r.model.Trees
+	dropped := r.params.dropout(old, r.model.Rounds())
+	var kept []model.Tree
+	for i, tree := range old {
+		if !dropped[i] {
+			kept = append(kept, tree)
+		}
+	}
+	count := float64(len(old) - len(kept))
+	r.marginsStale = r.marginsStale || count > 0
+	if err := r.refreshMargins(kept); err != nil {
+		return nil, err
+	}
+	grown, err := r.trainer.Grow(ctx, r.model.Rounds(), r.eta)
+	trees := slices.Concat(old, grown)
+	if err != nil || count == 0 {
+		return trees, err
+	}
+	rate := r.eta / float64(len(grown))
+	shrink, weight := count/(count+rate), 1/(count+rate)
+	if r.params.NormalizeType == "forest" {
+		shrink, weight = 1/(1+rate), 1/(1+rate)
+	}
+	for i := range trees {
+		if i >= len(old) {
+			trees[i].Weight = float32(weight)
+		} else if dropped[i] {
+			trees[i].Weight *= float32(shrink)
+		}
+	}
+	r.marginsStale = true
+	return trees, nil
+}
+
+func (r *run) refreshMargins(trees []model.Tree) error {
+	if !r.marginsStale {
+		return nil
+	}
+	r.marginsStale = false
+	return r.trainer.Replay(trees)
+}
+
+// dropout draws the trees that a round leaves out.
+func (p *Params) dropout(trees []model.Tree, round int) []bool {
+	key := treemath.Mix(treemath.Mix(uint64(*p.Seed), treemath.ForDropout), uint64(round))
+	draw := func(counter int) float64 { return float64(treemath.Mix(key, uint64(counter))>>11) / (1 << 53) }
+	dropped := make([]bool, len(trees))
+	if len(trees) == 0 || draw(0) < *p.SkipDrop {
+		return dropped
+	}
+	chance := func(i int) float64 {
+		if p.SampleType == "weighted" {
+			return float64(trees[i].Weight)
+		}
+		return 1
+	}
+	total := 0.0
+	for i := range trees {
+		total += chance(i)
+	}
+	for i := range trees {
+		dropped[i] = draw(2+i)*total < *p.RateDrop*float64(len(trees))*chance(i)
+	}
+	if *p.OneDrop && !slices.Contains(dropped, true) {
+		i := 0
+		for left := float64(draw(1) * total); i+1 < len(trees) && left >= chance(i); i++ {
+			left -= chance(i)
+		}
+		dropped[i] = true
+	}
+	return dropped
+}

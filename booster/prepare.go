@@ -1,0 +1,179 @@
+package booster
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/bins"
+)
+
+// prepare resolves the parameters and starts the model. It returns the training rows and the eval
+// sets, each with a name of its own and with the model's columns and classes.
+func (r *run) prepare(train *data.Dataset, params Params) ([]*data.Dataset, error) {
+	given := append([]*data.Dataset{train}, r.opts.Evals...)
+	sets := make([]*data.Dataset, len(given))
+	for i, d := range given {
+		name := setName(d, i, sets[:i])
+		if err := checkSet(d, train); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		if i == 0 {
+			if err := r.startModel(train); err != nil {
+				return nil, err
+			}
+		}
+		var err error
+		if sets[i], err = r.conform(d, name); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	err := params.inherit(r.opts.From)
+	if err != nil {
+		return nil, err
+	}
+	if r.params, err = params.resolveFor(sets[0], r.opts.Objective != nil); err != nil {
+		return nil, err
+	}
+	if r.params.Booster == "dart" && r.opts.EarlyStopping > 0 {
+		return nil, errors.New("early stopping does not work with booster=dart: later rounds reweigh the earlier trees, so the best round's model is lost")
+	}
+	return sets, nil
+}
+
+func setName(d *data.Dataset, place int, before []*data.Dataset) string {
+	if place == 0 {
+		return "train"
+	}
+	base := "eval"
+	if d != nil {
+		base = cmp.Or(d.Name, base)
+	}
+	name := base
+	for count := 2; slices.ContainsFunc(before, func(o *data.Dataset) bool { return o.Name == name }); count++ {
+		name = fmt.Sprintf("%s %d", base, count)
+	}
+	return name
+}
+
+func checkSet(d, train *data.Dataset) error {
+	if d == nil {
+		return errors.New("the dataset is nil")
+	}
+	if err := d.Validate(); err != nil {
+		return err
+	}
+	switch rows, cols := d.X.Dims(); {
+	case rows == 0 || cols == 0:
+		return fmt.Errorf("there is nothing to learn from in %d rows of %d features", rows, cols)
+	case rows > maxRows:
+		return fmt.Errorf("%d rows are more than the %d that one dataset can have", rows, maxRows)
+	case len(d.Label) == 0:
+		return errors.New("the dataset has no label")
+	case (d.BaseMargin == nil) != (train.BaseMargin == nil):
+		return errors.New("base margins must be given for the training rows and all eval sets, or for none")
+	}
+	return nil
+}
+
+// maxRows leaves room for rounding up a count of rows within an int32.
+const maxRows = math.MaxInt32 - 1<<20
+
+// startModel makes the model without trees, or a copy of the one to continue.
+func (r *run) startModel(train *data.Dataset) error {
+	if from := r.opts.From; from != nil {
+		if err := from.Validate(); err != nil {
+			return fmt.Errorf("the model to continue: %w", err)
+		}
+		if from.Rounds() > r.total {
+			return fmt.Errorf("the model to continue has %d rounds, more than the %d asked for; the count includes those that it has", from.Rounds(), r.total)
+		}
+		for _, tree := range from.Trees {
+			if slices.ContainsFunc(tree.Nodes, func(n model.Node) bool { return n.Vector != nil }) {
+				return errors.New("a model with vector leaves (multi_strategy=multi_output_tree) cannot be continued")
+			}
+		}
+		r.model = extendable(from)
+	} else {
+		_, cols := train.X.Dims()
+		r.model = &model.Model{Features: make([]model.Feature, cols), Classes: slices.Clone(train.Classes)}
+		copy(r.model.Features, train.Features)
+	}
+	for i, feature := range r.model.Features {
+		if len(feature.Categories) > bins.MaxCategories {
+			return fmt.Errorf("%s has %d categories, and the limit is %d; leave it out if it is an id, or merge its rare values",
+				bins.FeatureName(r.model.Features, i), len(feature.Categories), bins.MaxCategories)
+		}
+	}
+	return nil
+}
+
+// extendable copies a model as far as needed to add trees to it, and to reweigh them.
+func extendable(m *model.Model) *model.Model {
+	return &model.Model{
+		Objective: m.Objective, Features: m.Features, BaseScore: m.BaseScore, Classes: m.Classes,
+		Trees: slices.Clone(m.Trees), RoundEnds: slices.Clone(m.RoundEnds), Attributes: maps.Clone(m.Attributes),
+	}
+}
+
+// conform returns a view of a dataset with the model's columns, categories and classes.
+func (r *run) conform(d *data.Dataset, name string) (*data.Dataset, error) {
+	view := *d
+	x, unseen, err := model.Align(r.model.Features, d)
+	if err != nil {
+		return nil, err
+	}
+	for _, report := range unseen {
+		r.warnings = append(r.warnings, fmt.Sprintf("%s: %v; it counts as missing", name, report))
+	}
+	view.Name, view.X, view.Features = name, x, r.model.Features
+	if d.Classes == nil || slices.Equal(d.Classes, r.model.Classes) {
+		view.Classes = r.model.Classes
+		return &view, nil
+	}
+	if r.model.Classes == nil {
+		return nil, fmt.Errorf("the label is text, such as %q, but the model's is a number", d.Classes[0])
+	}
+	places := make([]int, len(d.Classes))
+	for i, class := range d.Classes {
+		places[i] = slices.Index(r.model.Classes, class)
+	}
+	view.Classes, view.Label = r.model.Classes, make([]float32, len(d.Label))
+	for i, label := range d.Label {
+		if places[int(label)] < 0 {
+			return nil, fmt.Errorf("row %d has the label %q, which training has not seen", i, d.Classes[int(label)])
+		}
+		view.Label[i] = float32(places[int(label)])
+	}
+	return &view, nil
+}
+
+// inherit takes the objective from a model that is continued, with those of its settings that are unset.
+func (p *Params) inherit(from *model.Model) error {
+	if from == nil {
+		return nil
+	}
+	name := from.Objective.Name
+	if p.Objective != "" && p.Objective != name {
+		return fmt.Errorf("objective is %s, but the model to continue has %s", p.Objective, name)
+	}
+	if p.BaseScore != nil && float32(*p.BaseScore) != from.BaseScore[0] {
+		return fmt.Errorf("base_score is %v, but the model to continue has %v", *p.BaseScore, from.BaseScore[0])
+	}
+	p.Objective = name
+	for _, key := range slices.Sorted(maps.Keys(from.Objective.Params)) {
+		// XGBoost writes the largest uint32 for a count that was not set.
+		value := from.Objective.Params[key]
+		if spec, err := findParam(key); err == nil && !spec.isSet(p) && value != "4294967295" {
+			if err := p.Set(key, value); err != nil {
+				return fmt.Errorf("the model to continue: %w", err)
+			}
+		}
+	}
+	return nil
+}

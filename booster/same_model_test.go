@@ -1,0 +1,46 @@
+package booster_test
+
+import (
+	"flag"
+	"fmt"
+	"testing"
+
+	"github.com/coppice-ml/coppice/internal/cpu"
+	"github.com/coppice-ml/coppice/internal/reference"
+	"github.com/coppice-ml/coppice/internal/scenario"
+)
+
+var scenarios = flag.Int("scenarios", 120, "how many seeded scenarios to compare the trainers on")
+
+func TestEveryCPUPathGivesTheReferenceModel(t *testing.T) {
+	variants := []struct {
+		name    string
+		device  cpu.Device
+		threads int
+	}{
+		{"1 thread", cpu.Device{}, 1},
+		{"2 threads", cpu.Device{}, 2},
+		{"no assembly", cpu.Device{Portable: true}, 2},
+		{"small blocks, 3 histograms, 5 threads", cpu.Device{BlockRows: 97, Slots: 3}, 5},
+	}
+	count := *scenarios
+	if testing.Short() {
+		count = 15
+	}
+	for seed := range count {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			rows := 1500
+			if seed%15 == 14 {
+				// Enough for several chunks, and for threads to share a histogram.
+				rows = 20000
+			}
+			s := scenario.New(seed, rows)
+			want := s.Run(t, reference.Device{}, 1)
+			for _, v := range variants {
+				if difference := want.Difference(s.Run(t, v.device, v.threads)); difference != "" {
+					t.Fatalf("%s: %s\n%v", v.name, difference, s)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,225 @@
+package booster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/cpu"
+	"github.com/coppice-ml/coppice/internal/engine"
+	"github.com/coppice-ml/coppice/internal/parallel"
+)
+
+// Train trains a model on the rows of train.
+//
+// If ctx is cancelled, or something fails once boosting has begun, Train returns the error together
+// with a result that holds the finished rounds. Before that the result is nil.
+func Train(ctx context.Context, train *data.Dataset, params Params, opts Options) (*Result, error) {
+	if err := opts.check(); err != nil {
+		return nil, err
+	}
+	r := &run{opts: opts, pool: parallel.NewPool(opts.Threads), total: cmp.Or(opts.Rounds, 100)}
+	defer r.pool.Close()
+	if err := r.start(ctx, train, params); err != nil {
+		return nil, err
+	}
+	ending, err := r.boost(ctx)
+	if err != nil {
+		ending = Failed
+		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+			ending = Cancelled
+		}
+	}
+	r.recorder.endPhase()
+	if closeErr := r.trainer.Close(); closeErr != nil && err == nil {
+		ending, err = Failed, closeErr
+	}
+	return &Result{Model: r.model, History: r.recorder.History, Params: r.params, Ending: ending, Warnings: r.warnings}, err
+}
+
+// maxThreads is far above any machine's cores, and keeps a typing error from using up the memory.
+const maxThreads = 4096
+
+func (o *Options) check() error {
+	switch {
+	case o.Rounds < 0 || o.Rounds > math.MaxInt32:
+		return fmt.Errorf("the count of rounds must be from 1 to %d, not %d", math.MaxInt32, o.Rounds)
+	case o.Threads < 0 || o.Threads > maxThreads:
+		return fmt.Errorf("the count of threads must be from 1 to %d, or 0 for all cores, not %d", maxThreads, o.Threads)
+	case o.EarlyStopping < 0:
+		return fmt.Errorf("early stopping must wait 0 or more rounds, not %d", o.EarlyStopping)
+	case o.EarlyStopping > 0 && len(o.Evals) == 0:
+		return errors.New("early stopping needs an eval set to watch")
+	case o.Checkpoint.Every < 0:
+		return fmt.Errorf("checkpoints must be 1 or more rounds apart, not %d", o.Checkpoint.Every)
+	case o.Checkpoint.Every > 0 && o.Checkpoint.Dir == "":
+		return errors.New("checkpoints need a folder")
+	case o.FromHistory != nil && o.From == nil:
+		return errors.New("FromHistory needs the model that it belongs to, in From")
+	}
+	return nil
+}
+
+// run is one call of Train.
+type run struct {
+	opts     Options
+	params   Params
+	pool     *parallel.Pool
+	warnings []string
+
+	model       *model.Model
+	trainer     engine.Trainer
+	recorder    *recorder
+	checkpoints *checkpoints
+	total       int
+	eta         float64
+	// marginsStale is set while the trainer's margins are not those of all of the model's trees.
+	marginsStale bool
+}
+
+func (r *run) start(ctx context.Context, train *data.Dataset, params Params) error {
+	r.recorder = newRecorder()
+	sets, err := r.prepare(train, params)
+	if err != nil {
+		return err
+	}
+	job, err := r.newJob(sets)
+	if err != nil {
+		return err
+	}
+	r.eta = *r.params.Eta
+	earlier := r.opts.FromHistory
+	if r.opts.Checkpoint.Dir != "" {
+		if earlier, err = r.resume(train, earlier); err != nil {
+			return err
+		}
+	}
+	if err := r.setStartMargins(job, sets); err != nil {
+		return err
+	}
+
+	var device Device = cpu.Device{}
+	name := fmt.Sprintf("CPU (%d threads)", r.pool.Threads())
+	if r.pool.Threads() == 1 {
+		name = "CPU (1 thread)"
+	}
+	if r.opts.Device != nil {
+		device, name = r.opts.Device, r.opts.Device.Name()
+	}
+	if err := r.recorder.begin(name, job, r.model.Rounds(), earlier); err != nil {
+		return err
+	}
+	r.updateBest(0)
+	job.Observe = r.recorder.sample
+	if r.trainer, err = device.Start(ctx, job); err != nil {
+		return err
+	}
+	r.recorder.sample(r.trainer.Usage())
+	r.recorder.enter(boosting)
+	return nil
+}
+
+func (r *run) boost(ctx context.Context) (Ending, error) {
+	for {
+		done := r.model.Rounds()
+		switch best := r.model.BestRounds; {
+		case best > 0 && done-best >= r.opts.EarlyStopping:
+			return EarlyStopped, nil
+		case done >= r.total && done < cmp.Or(r.opts.Rounds, 100):
+			return Stopped, nil
+		case done >= r.total:
+			return Finished, nil
+		}
+		if err := ctx.Err(); err != nil {
+			return Cancelled, err
+		}
+		if err := r.addRound(ctx); err != nil {
+			return Failed, fmt.Errorf("round %d: %w", done+1, err)
+		}
+		if err := r.report(); err != nil {
+			return Failed, err
+		}
+		if err := r.checkpoints.saveIfDue(r); err != nil {
+			return Failed, err
+		}
+	}
+}
+
+// addRound changes the model and the history together, or neither.
+func (r *run) addRound(ctx context.Context) error {
+	var trees []model.Tree
+	var err error
+	if r.params.Booster == "dart" {
+		trees, err = r.growWithDropout(ctx)
+	} else {
+		trees, err = r.trainer.Grow(ctx, r.model.Rounds(), r.eta)
+		trees = append(r.model.Trees, trees...)
+	}
+	if err != nil {
+		return err
+	}
+	var scores []float64
+	if len(r.recorder.Curves) > 0 {
+		r.recorder.enter(evaluating)
+		defer r.recorder.enter(boosting)
+		if err := r.refreshMargins(trees); err != nil {
+			return err
+		}
+		if scores, err = r.trainer.Scores(); err != nil {
+			return err
+		}
+	}
+	r.model.Trees, r.model.RoundEnds = trees, append(r.model.RoundEnds, len(trees))
+	r.recorder.addRound(scores, r.trainer.Usage())
+	r.updateBest(len(r.recorder.Times) - 1)
+	return nil
+}
+
+// updateBest looks for a better round among the history's entries from first on. The earliest of
+// equal rounds wins, and one whose score is NaN only if there is no other.
+func (r *run) updateBest(first int) {
+	h := r.recorder.History
+	if r.opts.EarlyStopping > 0 {
+		watched := h.Curves[len(h.Curves)-1]
+		for i := first; i < len(watched.Values); i++ {
+			if h.BestRounds == 0 || improves(watched.Values[i], watched.Values[h.BestRounds-h.FirstRound-1], watched.HigherIsBetter) {
+				h.BestRounds = h.FirstRound + i + 1
+			}
+		}
+	}
+	r.model.BestRounds = h.BestRounds
+}
+
+func improves(score, best float64, higherIsBetter bool) bool {
+	if math.IsNaN(best) {
+		return !math.IsNaN(score)
+	}
+	if higherIsBetter {
+		return score > best
+	}
+	return score < best
+}
+
+// report calls OnRound, and takes over what it changed.
+func (r *run) report() error {
+	if r.opts.OnRound == nil {
+		return nil
+	}
+	r.recorder.endPhase()
+	// The callback's time is not the trainer's.
+	defer r.recorder.skip()
+	params := r.params
+	round := Round{Done: r.model.Rounds(), Total: r.total, Eta: r.eta, History: r.recorder.History, Params: &params}
+	if err := r.opts.OnRound(&round); err != nil {
+		return err
+	}
+	if !(round.Eta >= 0 && round.Eta <= math.MaxFloat32) {
+		return fmt.Errorf("OnRound set eta to %v, but it must be a finite number, 0 or more", round.Eta)
+	}
+	r.total, r.eta = round.Total, round.Eta
+	return nil
+}

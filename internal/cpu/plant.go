@@ -1,0 +1,124 @@
+package cpu
+
+import "github.com/coppice-ml/coppice/internal/treemath"
+
+// block is a run of training rows.
+type block struct {
+	first int
+	// rows counts from first. Each node's rows stand together, in order; those that the tree does
+	// not learn from come last.
+	rows  []uint16
+	spans []span
+
+	spreads [2]treemath.Spread
+	// all sums the pairs of all rows, and sampled those that the tree learns from.
+	all, sampled treemath.Sum
+}
+
+type span struct{ from, to int32 }
+
+func (k *block) rowsOf(node int32) []uint16 { return k.rows[k.spans[node].from:k.spans[node].to] }
+
+var everyRow = func() (rows [maxBlockRows]uint16) {
+	for row := range rows {
+		rows[row] = uint16(row)
+	}
+	return rows
+}()
+
+func (b *backend) makeBlocks() {
+	train := &b.sets[0]
+	rows := make([]uint16, train.codes.Rows)
+	for first := 0; first < len(rows); first += train.blockRows {
+		b.blocks = append(b.blocks, block{first: first, rows: rows[first:min(first+train.blockRows, len(rows))]})
+	}
+	b.meter.add("row index", 2*len(rows))
+}
+
+func (b *backend) Plant(tree, _ int) {
+	if output := tree / b.job.ParallelTrees; output != b.output {
+		b.quantizeOutput(output)
+	}
+	key := treemath.TreeKey(b.rules, int32(b.round), int32(tree))
+	b.pool.For(len(b.blocks), func(_, i int) { b.sample(&b.blocks[i], key) })
+	var sum treemath.Sum
+	for i := range b.blocks {
+		sum = sum.Plus(b.blocks[i].sampled)
+	}
+	b.nodes, b.forks, b.codeSets = b.nodes[:0], b.forks[:0], b.codeSets[:0]
+	b.reserve(1)
+	b.place(0, treemath.Root(b.rules, b.scale, sum, key, 0))
+	b.step.reset()
+	b.step.build(0, b.countRows(0), -1, 0)
+	b.searchStep()
+}
+
+func (b *backend) quantizeOutput(output int) {
+	rows := b.sets[0].codes.Rows
+	gradients := b.gradients[output*rows : (output+1)*rows]
+	b.output, b.pairs = output, recast[pair](gradients)
+	b.pool.For(len(b.blocks), func(_, i int) {
+		k := &b.blocks[i]
+		k.spreads = [2]treemath.Spread{}
+		b.spread(gradients[k.first:k.first+len(k.rows)], &k.spreads)
+	})
+	var grads, hessians treemath.Spread
+	for i := range b.blocks {
+		grads.Merge(b.blocks[i].spreads[0])
+		hessians.Merge(b.blocks[i].spreads[1])
+	}
+	b.scale = treemath.NewScale(b.rules, grads.Multiplier(), hessians.Multiplier())
+	b.largest = max(largestPair(&grads), largestPair(&hessians))
+	b.pool.For(len(b.blocks), func(_, i int) {
+		k := &b.blocks[i]
+		k.all = b.quantize(gradients[k.first:k.first+len(k.rows)], grads.Multiplier(), hessians.Multiplier())
+	})
+}
+
+// sample puts the rows that a tree learns from into the root.
+func (b *backend) sample(k *block, treeKey uint64) {
+	kept := len(k.rows)
+	k.sampled = k.all
+	if b.rules.SampleBelow == treemath.AllRows {
+		copy(k.rows, everyRow[:])
+	} else {
+		key, pairs := treemath.RowsKey(treeKey), b.pairs[k.first:]
+		kept = 0
+		for row := range k.rows {
+			// Writing both ends avoids a branch that would often be guessed wrong.
+			k.rows[kept], k.rows[len(k.rows)-1-(row-kept)] = uint16(row), uint16(row)
+			if treemath.RowSampled(b.rules, key, uint64(k.first+row)) {
+				kept++
+			}
+		}
+		for _, row := range k.rows[kept:] {
+			k.sampled = k.sampled.Minus(pairs[row].sum())
+		}
+	}
+	k.spans = append(k.spans[:0], span{0, int32(kept)})
+}
+
+// reserve extends the tree to count nodes, as leaves without rows.
+func (b *backend) reserve(count int) {
+	more := count - len(b.nodes)
+	b.nodes = append(b.nodes, make([]treemath.Node, more)...)
+	b.forks = append(b.forks, make([]treemath.Fork, more)...)
+	b.codeSets = append(b.codeSets, make([]uint32, more*int(b.rules.SetWords))...)
+}
+
+func (b *backend) place(id int32, node treemath.Node) {
+	b.nodes[id] = node
+	b.forks[id].Value = treemath.LeafValue(&node, b.eta)
+}
+
+func (b *backend) setOf(sets []uint32, node int32) []uint32 {
+	words := int(b.rules.SetWords)
+	return sets[int(node)*words : int(node+1)*words]
+}
+
+func (b *backend) countRows(node int32) (count int) {
+	for i := range b.blocks {
+		count += len(b.blocks[i].rowsOf(node))
+	}
+	return count
+}

@@ -1,0 +1,162 @@
+// Package reference is a slow and obvious trainer, which the tests compare the fast ones with.
+//
+// It shares the formulas with them, and nothing else: it reads the original values, grows one node
+// at a time, and sums every candidate split from the rows.
+package reference
+
+import (
+	"context"
+	"slices"
+
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/bins"
+	"github.com/coppice-ml/coppice/internal/engine"
+	"github.com/coppice-ml/coppice/internal/loss"
+	"github.com/coppice-ml/coppice/internal/treemath"
+)
+
+// Device trains with the reference trainer.
+type Device struct{}
+
+// Name describes the device.
+func (Device) Name() string { return "reference" }
+
+type trainer struct {
+	job    *engine.Job
+	layout *bins.Layout
+	// values is indexed by set, row and feature.
+	values  [][][]float32
+	margins [][]float32
+}
+
+// Start returns the trainer for a job.
+func (Device) Start(_ context.Context, job *engine.Job) (engine.Trainer, error) {
+	t := &trainer{job: job}
+	cols := len(job.Features)
+	for _, set := range job.Sets {
+		all := set.X.ReadRows(0, set.Rows(), make([]float32, set.Rows()*cols))
+		t.values = append(t.values, slices.Collect(slices.Chunk(all, cols)))
+		t.margins = append(t.margins, make([]float32, set.Rows()*job.Outputs()))
+	}
+	edges, categories := make([][]float32, cols), make([]int, cols)
+	for f, feature := range job.Features {
+		var present []float32
+		for _, row := range t.values[0] {
+			if row[f] == row[f] {
+				present = append(present, row[f])
+			}
+		}
+		slices.Sort(present)
+		switch {
+		case !feature.Categorical:
+			edges[f] = bins.Edges(summarize(present, bins.Probes(job.MaxBin)), len(present), job.MaxBin)
+		case feature.Categories != nil:
+			categories[f] = len(feature.Categories)
+		case len(present) > 0:
+			categories[f] = int(slices.Max(present)) + 1
+		}
+	}
+	t.layout = bins.NewLayout(job.Features, edges, categories, nil)
+	job.Adopt(t.layout)
+	return t, t.Replay(nil)
+}
+
+func summarize(sorted []float32, probes int) []bins.Boundary {
+	var distinct []bins.Boundary
+	which := make([]int, len(sorted))
+	for rank, value := range sorted {
+		if rank == 0 || value != sorted[rank-1] {
+			distinct = append(distinct, bins.Boundary{Key: bins.Key(value), Below: uint32(rank)})
+		}
+		which[rank] = len(distinct) - 1
+	}
+	if len(distinct) <= probes {
+		return distinct
+	}
+	kept := map[int]bool{}
+	for probe := range probes {
+		hit := which[probe*len(sorted)/probes]
+		kept[hit], kept[hit+1] = true, true
+	}
+	var summary []bins.Boundary
+	for i, boundary := range distinct {
+		if kept[i] {
+			summary = append(summary, boundary)
+		}
+	}
+	return summary
+}
+
+func (t *trainer) Grow(_ context.Context, round int, eta float64) ([]model.Tree, error) {
+	rows := len(t.values[0])
+	gradients := make([]loss.Gradient, len(t.margins[0]))
+	if err := t.job.Objective.Gradients(t.job.Pool, round, t.margins[0], gradients); err != nil {
+		return nil, err
+	}
+	var trees []model.Tree
+	for number := range t.job.TreesPerRound() {
+		output := number / t.job.ParallelTrees
+		g := &grower{trainer: t, rules: &t.job.Rules}
+		scale := g.quantize(gradients[output*rows : (output+1)*rows])
+		tree := g.grow(scale, treemath.TreeKey(g.rules, int32(round), int32(number)), eta/float64(t.job.ParallelTrees))
+		tree.Output = output
+		trees = append(trees, tree)
+	}
+	t.add(trees)
+	return trees, nil
+}
+
+func (t *trainer) Replay(trees []model.Tree) error {
+	for i := range t.job.Sets {
+		t.job.StartMargins(&t.job.Sets[i], t.margins[i])
+	}
+	t.add(trees)
+	return nil
+}
+
+func (t *trainer) add(trees []model.Tree) {
+	for set, rows := range t.values {
+		for _, tree := range trees {
+			for row, values := range rows {
+				node := &tree.Nodes[0]
+				for !node.IsLeaf() {
+					if goesLeft(node, values) {
+						node = &tree.Nodes[node.Left]
+					} else {
+						node = &tree.Nodes[node.Right]
+					}
+				}
+				t.margins[set][tree.Output*len(rows)+row] += float32(node.Value * tree.Weight)
+			}
+		}
+	}
+}
+
+func goesLeft(node *model.Node, values []float32) bool {
+	switch value := values[node.Feature]; {
+	case value != value:
+		return node.MissingLeft
+	case node.Categorical:
+		return !slices.Contains(node.Categories, int32(value))
+	default:
+		return value < node.Threshold
+	}
+}
+
+func (t *trainer) Scores() ([]float64, error) {
+	var scores []float64
+	for i, set := range t.job.Sets {
+		for _, metric := range set.Metrics {
+			score, err := metric.Score(t.job.Pool, t.margins[i])
+			if err != nil {
+				return nil, err
+			}
+			scores = append(scores, score)
+		}
+	}
+	return scores, nil
+}
+
+func (t *trainer) Usage() engine.Usage { return engine.Usage{} }
+
+func (t *trainer) Close() error { return nil }

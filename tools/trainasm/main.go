@@ -1,0 +1,252 @@
+// Command trainasm generates the amd64 kernels of internal/cpu. kernels.go there has the plain Go
+// form of each, with its description.
+package main
+
+import (
+	"fmt"
+
+	. "github.com/mmcloughlin/avo/build"   //nolint:staticcheck // avo programs read as assembly this way
+	. "github.com/mmcloughlin/avo/operand" //nolint:staticcheck // as above
+	. "github.com/mmcloughlin/avo/reg"     //nolint:staticcheck // as above
+)
+
+// columnBytes is the size of one column's histogram.
+const columnBytes = 256 * 16
+
+func main() {
+	ConstraintExpr("!purego")
+	accumulate(8)
+	accumulate(4)
+	gather()
+	widen()
+	divide()
+	combine("addAVX2", VPADDQ)
+	combine("subtractAVX2", VPSUBQ)
+	spread()
+	quantize()
+	roughScores()
+	Generate()
+}
+
+func function(name, signature string) {
+	TEXT(name, NOSPLIT, signature)
+	Pragma("noescape")
+}
+
+func param(name string) Register { return Load(Param(name), GP64()) }
+
+// repeat runs body with a counter from 0 to count, which is above 0.
+func repeat(label string, count Register, step uint64, body func(i GPVirtual)) {
+	i := GP64()
+	XORL(i.As32(), i.As32())
+	Label(label)
+	body(i)
+	ADDQ(Imm(step), i)
+	CMPQ(i, count)
+	JLT(LabelRef(label))
+}
+
+func broadcast(value uint64) VecVirtual {
+	scalar, vector := GP64(), YMM()
+	MOVQ(U64(value), scalar)
+	VMOVQ(scalar, vector.AsX())
+	VPBROADCASTQ(vector.AsX(), vector)
+	return vector
+}
+
+func zero() VecVirtual {
+	vector := YMM()
+	VPXOR(vector, vector, vector)
+	return vector
+}
+
+func leave() {
+	VZEROUPPER()
+	RET()
+}
+
+// accumulate also prefetches ahead+next[i]*stride, so that the next chunk arrives meanwhile.
+func accumulate(columns int) {
+	function(fmt.Sprintf("accumulate%dAVX2", columns), "func(hist *int64, cells *uint64, pairs *int32, count int, ahead *byte, next *uint32, stride int)")
+	hist, cells, pairs := param("hist"), param("cells"), param("pairs")
+	ahead, next, stride := param("ahead"), param("next"), param("stride")
+	repeat("row", param("count"), 1, func(i GPVirtual) {
+		offset, pair := GP64(), XMM()
+		MOVL(Mem{Base: next, Index: i, Scale: 4}, offset.As32())
+		IMULQ(stride, offset)
+		PREFETCHT1(Mem{Base: ahead, Index: offset, Scale: 1})
+		VPMOVSXDQ(Mem{Base: pairs, Index: i, Scale: 8}, pair)
+		for column := range columns {
+			code, sum := GP64(), XMM()
+			MOVBLZX(Mem{Base: cells, Index: i, Scale: 8, Disp: column}, code.As32())
+			ADDL(code.As32(), code.As32())
+			bin := Mem{Base: hist, Index: code, Scale: 8, Disp: column * columnBytes}
+			VPADDQ(bin, pair, sum)
+			VMOVDQU(sum, bin)
+		}
+	})
+	RET()
+}
+
+func gather() {
+	function("gatherAVX2", "func(out *uint64, words *uint64, stride int, rows *uint32, count int)")
+	out, words, stride, rows := param("out"), param("words"), param("stride"), param("rows")
+	repeat("row", param("count"), 1, func(i GPVirtual) {
+		word := GP64()
+		MOVL(Mem{Base: rows, Index: i, Scale: 4}, word.As32())
+		IMULQ(stride, word)
+		MOVQ(Mem{Base: words, Index: word, Scale: 8}, word)
+		MOVQ(word, Mem{Base: out, Index: i, Scale: 8})
+	})
+	RET()
+}
+
+// widen takes a multiple of 8 rows.
+func widen() {
+	function("widenAVX2", "func(out *uint32, rows *uint16, count int, first uint64)")
+	out, rows, first := param("out"), param("rows"), YMM()
+	VMOVQ(param("first"), first.AsX())
+	VPBROADCASTD(first.AsX(), first)
+	repeat("rows", param("count"), 8, func(i GPVirtual) {
+		wide := YMM()
+		VPMOVZXWD(Mem{Base: rows, Index: i, Scale: 2}, wide)
+		VPADDD(first, wide, wide)
+		VMOVDQU(wide, Mem{Base: out, Index: i, Scale: 4})
+	})
+	leave()
+}
+
+func divide() {
+	function("divideAVX2", "func(rows *uint16, count int, column *uint8, sides *uint8, spare *uint16) int")
+	rows, column, sides, spare := param("rows"), param("column"), param("sides"), param("spare")
+	right, left := GP64(), GP64()
+	XORL(right.As32(), right.As32())
+	repeat("row", param("count"), 1, func(i GPVirtual) {
+		row, side := GP64(), GP64()
+		MOVWLZX(Mem{Base: rows, Index: i, Scale: 2}, row.As32())
+		MOVBLZX(Mem{Base: column, Index: row, Scale: 1}, side.As32())
+		MOVBLZX(Mem{Base: sides, Index: side, Scale: 1}, side.As32())
+		MOVQ(i, left)
+		SUBQ(right, left)
+		MOVW(row.As16(), Mem{Base: rows, Index: left, Scale: 2})
+		MOVW(row.As16(), Mem{Base: spare, Index: right, Scale: 2})
+		ADDQ(side, right)
+	})
+	Store(right, ReturnIndex(0))
+	RET()
+}
+
+// combine takes a multiple of 8 values.
+func combine(name string, operation func(...Op)) {
+	function(name, "func(into *int64, other *int64, count int)")
+	into, other := param("into"), param("other")
+	repeat("values", param("count"), 8, func(i GPVirtual) {
+		for half := range 2 {
+			values, at := YMM(), Mem{Base: into, Index: i, Scale: 8, Disp: 32 * half}
+			VMOVDQU(at, values)
+			operation(Mem{Base: other, Index: i, Scale: 8, Disp: 32 * half}, values, values)
+			VMOVDQU(values, at)
+		}
+	})
+	leave()
+}
+
+// spread takes a multiple of 4 pairs, and gives the largest bits, exponents and counts by lane.
+func spread() {
+	function("spreadAVX2", "func(pairs *float32, count int, lanes *[3][8]uint32)")
+	pairs, lanes := param("pairs"), param("lanes")
+	noSign, ones := broadcast(0x7fffffff7fffffff), broadcast(1<<32|1)
+	largest, exponents, counts := zero(), zero(), zero()
+	repeat("pairs", param("count"), 4, func(i GPVirtual) {
+		bits, part := YMM(), YMM()
+		VPAND(Mem{Base: pairs, Index: i, Scale: 8}, noSign, bits)
+		VPMAXUD(bits, largest, largest)
+		VPSRLD(Imm(23), bits, part)
+		VPADDD(part, exponents, exponents)
+		VPMINUD(bits, ones, part)
+		VPADDD(part, counts, counts)
+	})
+	for at, total := range []VecVirtual{largest, exponents, counts} {
+		VMOVDQU(total, Mem{Base: lanes, Disp: 32 * at})
+	}
+	leave()
+}
+
+// quantize takes a multiple of 4 pairs, and gives their sum as two pairs.
+func quantize() {
+	function("quantizeAVX2", "func(pairs *float32, count int, multipliers *[2]float32, sums *[4]int64)")
+	pairs, multipliers := param("pairs"), YMM()
+	VPBROADCASTQ(Mem{Base: param("multipliers")}, multipliers)
+	hessianOne, zeros, sums := broadcast(1<<32), zero(), zero()
+	repeat("pairs", param("count"), 4, func(i GPVirtual) {
+		values, rounded, vanished, wide := YMM(), YMM(), YMM(), YMM()
+		at := Mem{Base: pairs, Index: i, Scale: 8}
+		VMOVUPS(at, values)
+		VMULPS(multipliers, values, rounded)
+		VCVTPS2DQ(rounded, rounded)
+		VPCMPEQD(zeros, rounded, vanished)
+		VPCMPGTD(zeros, values, values)
+		VPAND(values, vanished, vanished)
+		VPAND(hessianOne, vanished, vanished)
+		VPOR(vanished, rounded, rounded)
+		VMOVDQU(rounded, at)
+		VPMOVSXDQ(rounded.AsX(), wide)
+		VPADDQ(wide, sums, sums)
+		VEXTRACTI128(Imm(1), rounded, rounded.AsX())
+		VPMOVSXDQ(rounded.AsX(), wide)
+		VPADDQ(wide, sums, sums)
+	})
+	VMOVDQU(sums, Mem{Base: param("sums")})
+	leave()
+}
+
+// roughScores takes a multiple of 4 bins, whose running sums stay below 2^51 so that adding the bits
+// of 1.5*2^52 converts them. start is the sum before the first bin, and terms holds the node's
+// gradient, its Hessian and lambda. It stores each bin's rough score, and returns the highest.
+func roughScores() {
+	function("roughScoresAVX2", "func(hist *int64, count int, start *[2]int64, terms *[3]float64, scores *float64) float64")
+	hist, scores, terms := param("hist"), param("scores"), param("terms")
+	shift, running := broadcast(0x4338000000000000), XMM()
+	VPADDQ(Mem{Base: param("start")}, shift.AsX(), running)
+	grad, curve, lambda, highest := YMM(), YMM(), YMM(), zero()
+	for at, term := range []VecVirtual{grad, curve, lambda} {
+		VBROADCASTSD(Mem{Base: terms, Disp: 8 * at}, term)
+	}
+	repeat("bins", param("count"), 4, func(i GPVirtual) {
+		even, odd := YMM(), YMM()
+		VPADDQ(Mem{Base: hist}, running, even.AsX())
+		VPADDQ(Mem{Base: hist, Disp: 16}, even.AsX(), odd.AsX())
+		VPADDQ(Mem{Base: hist, Disp: 32}, odd.AsX(), running)
+		VINSERTI128(Imm(1), running, even, even)
+		VPADDQ(Mem{Base: hist, Disp: 48}, running, running)
+		VINSERTI128(Imm(1), running, odd, odd)
+		ADDQ(Imm(64), hist)
+		leftGrad, leftCurve, rightGrad, rightCurve := YMM(), YMM(), YMM(), YMM()
+		VPUNPCKLQDQ(odd, even, leftGrad)
+		VPUNPCKHQDQ(odd, even, leftCurve)
+		VSUBPD(shift, leftGrad, leftGrad)
+		VSUBPD(shift, leftCurve, leftCurve)
+		VSUBPD(leftGrad, grad, rightGrad)
+		VSUBPD(leftCurve, curve, rightCurve)
+		VADDPD(lambda, leftCurve, leftCurve)
+		VADDPD(lambda, rightCurve, rightCurve)
+		VMULPD(leftGrad, leftGrad, leftGrad)
+		VMULPD(rightGrad, rightGrad, rightGrad)
+		VMULPD(rightCurve, leftGrad, leftGrad)
+		VMULPD(leftCurve, rightGrad, rightGrad)
+		VADDPD(rightGrad, leftGrad, leftGrad)
+		VMULPD(rightCurve, leftCurve, leftCurve)
+		VDIVPD(leftCurve, leftGrad, leftGrad)
+		VMOVUPD(leftGrad, Mem{Base: scores, Index: i, Scale: 8})
+		// With a NaN, from 0/0, this keeps the operand that is written first.
+		VMAXPD(highest, leftGrad, highest)
+	})
+	other := XMM()
+	VEXTRACTF128(Imm(1), highest, other)
+	VMAXPD(other, highest.AsX(), highest.AsX())
+	VPERMILPD(Imm(1), highest.AsX(), other)
+	VMAXPD(other, highest.AsX(), other)
+	VZEROUPPER()
+	Store(other, ReturnIndex(0))
+	RET()
+}
