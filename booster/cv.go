@@ -1,0 +1,250 @@
+package booster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/metric"
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/booster/objective"
+)
+
+// CVOptions says how to cross-validate. The zero value trains 100 rounds on 5 random folds.
+type CVOptions struct {
+	// Folds is the number of parts that the rows are dealt into. Zero means 5.
+	Folds int
+	// Stratify gives each fold the same share of each class, or of each tenth of a numeric label.
+	Stratify bool
+	// Groups has an id for each row, and rows with the same id stay in one fold: the visits of one
+	// patient, say. The query groups of a dataset stay whole without it.
+	Groups []int64
+	// Seed decides which rows go to which fold.
+	Seed int
+	// Rounds is the most rounds that a fold trains. Zero means 100.
+	Rounds int
+	// EvalTrain scores each fold's training rows too, as "train".
+	EvalTrain bool
+	// EarlyStopping ends the run after this many rounds in which the mean of the last metric on the
+	// held-out rows did not improve. Zero turns it off.
+	EarlyStopping int
+	// Objective, Metrics, Device and Threads are as in Options.
+	Objective *objective.Custom
+	Metrics   []metric.Custom
+	Device    Device
+	Threads   int
+	// OnRound is called on the goroutine of CV whenever all folds have finished a round. An error
+	// ends the run, and CV returns it with the result so far.
+	OnRound func(*CVRound) error
+}
+
+// CVCurve is one metric after each round, summed up over the folds.
+type CVCurve struct {
+	// Dataset is "test" for the held-out rows, or "train".
+	Dataset        string
+	Metric         string
+	HigherIsBetter bool
+	// Mean is NaN where the metric is undefined in a fold.
+	Mean []float64
+	// StdDev divides by the number of folds, as XGBoost's does.
+	StdDev []float64
+}
+
+// CVRound tells CVOptions.OnRound about a round that all folds have finished.
+type CVRound struct {
+	// Done is the count of finished rounds.
+	Done int
+	// Total is the count of rounds at which the run ends. Lower it to Done to stop.
+	Total int
+	// Curves may be kept, but not changed.
+	Curves []CVCurve
+	// Folds holds the history of each fold. It is valid until the callback returns.
+	Folds []*History
+	// BestRounds is the best count of rounds so far, or 0 without early stopping.
+	BestRounds int
+	// Params are the parameters in use, with the objective and all defaults filled in.
+	Params *Params
+}
+
+// CVResult is the outcome of cross-validation.
+type CVResult struct {
+	// Curves ends with the one that early stopping watches.
+	Curves []CVCurve
+	// BestRounds is the count of rounds that early stopping chose, or 0 without early stopping.
+	BestRounds int
+	Folds      []CVFold
+	// Params are the parameters that were used, with the objective and all defaults filled in.
+	Params   Params
+	Ending   Ending
+	Warnings []string
+}
+
+// CVFold is one model of a cross-validation, with the rows that it did not see.
+type CVFold struct {
+	// TestRows are the numbers of the held-out rows, ascending.
+	TestRows []int
+	// Model predicts with CVResult.BestRounds rounds by default. It is nil if the fold never started.
+	Model   *model.Model
+	History *History
+}
+
+// CV estimates how well params do on unseen rows. It deals the rows into folds, trains one model
+// for each fold on all the other rows, and scores it on that fold.
+//
+// The folds take turns, a round each, so all of them are in memory at once. If the run is cancelled
+// or fails after its first round, CV returns the result so far with the error.
+func CV(ctx context.Context, ds *data.Dataset, params Params, opts CVOptions) (*CVResult, error) {
+	if ds == nil {
+		return nil, errors.New("cross-validation needs a dataset, not nil")
+	}
+	if err := opts.fillDefaults(); err != nil {
+		return nil, err
+	}
+	if err := ds.Validate(); err != nil {
+		return nil, err
+	}
+	// All rows choose the objective and the number of classes, so that the folds agree on them.
+	params, err := params.resolveFor(ds, opts.Objective != nil)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case len(ds.Label) == 0:
+		return nil, errors.New("the dataset has no label")
+	case len(params.EvalMetric)+len(opts.Metrics) == 0:
+		return nil, errors.New("cross-validation of a custom objective needs a metric: set eval_metric, or give a custom one")
+	case params.Booster == "dart" && opts.EarlyStopping > 0:
+		return nil, errors.New("early stopping does not work with booster=dart: later rounds reweigh the earlier trees")
+	}
+	foldOf, err := assignFolds(ds, params.classifies(), &opts)
+	if err != nil {
+		return nil, err
+	}
+	folds := make([]*foldRun, opts.Folds)
+	for i := range folds {
+		folds[i] = startFold(ctx, ds, foldOf, i, params, &opts)
+	}
+	result := &CVResult{Params: params}
+	result.Ending, err = result.advance(folds, &opts)
+	for _, fold := range folds {
+		if stopErr := fold.stop(); err == nil && stopErr != nil {
+			result.Ending, err = Failed, stopErr
+		}
+		result.keep(fold)
+	}
+	if err != nil && ctx.Err() != nil {
+		result.Ending = Cancelled
+	}
+	if err != nil && len(result.Curves) == 0 {
+		return nil, err
+	}
+	return result, err
+}
+
+func (o *CVOptions) fillDefaults() error {
+	switch {
+	case o.Folds < 0 || o.Folds == 1:
+		return fmt.Errorf("cross-validation needs at least 2 folds, not %d", o.Folds)
+	case o.Rounds < 0:
+		return fmt.Errorf("the count of rounds must not be negative, but is %d", o.Rounds)
+	case o.EarlyStopping < 0:
+		return fmt.Errorf("early stopping must wait 0 or more rounds, not %d", o.EarlyStopping)
+	}
+	if o.Folds == 0 {
+		o.Folds = 5
+	}
+	if o.Rounds == 0 {
+		o.Rounds = 100
+	}
+	return nil
+}
+
+// advance steps all folds, round by round, until something ends the run.
+func (r *CVResult) advance(folds []*foldRun, opts *CVOptions) (Ending, error) {
+	total := opts.Rounds
+	for done := 1; done <= total; done++ {
+		for _, fold := range folds {
+			if err := fold.step(); err != nil {
+				return Failed, err
+			}
+		}
+		r.appendScores(folds)
+		if opts.EarlyStopping > 0 {
+			if err := r.updateBest(); err != nil {
+				return Failed, err
+			}
+		}
+		if opts.OnRound != nil {
+			round := CVRound{Done: done, Total: total, Curves: slices.Clone(r.Curves), BestRounds: r.BestRounds, Params: new(r.Params)}
+			for _, fold := range folds {
+				round.Folds = append(round.Folds, fold.history)
+			}
+			if err := opts.OnRound(&round); err != nil {
+				return Failed, err
+			}
+			total = min(round.Total, opts.Rounds)
+		}
+		if opts.EarlyStopping > 0 && done-r.BestRounds >= opts.EarlyStopping {
+			return EarlyStopped, nil
+		}
+		if done >= total && done < opts.Rounds {
+			return Stopped, nil
+		}
+	}
+	return Finished, nil
+}
+
+func (r *CVResult) appendScores(folds []*foldRun) {
+	if r.Curves == nil {
+		for _, c := range folds[0].history.Curves {
+			r.Curves = append(r.Curves, CVCurve{Dataset: c.Dataset, Metric: c.Metric, HigherIsBetter: c.HigherIsBetter})
+		}
+	}
+	count := float64(len(folds))
+	for i := range r.Curves {
+		curve := &r.Curves[i]
+		at := len(curve.Mean)
+		var sum, squares float64
+		for _, fold := range folds {
+			sum += fold.history.Curves[i].Values[at]
+		}
+		mean := sum / count
+		for _, fold := range folds {
+			gap := fold.history.Curves[i].Values[at] - mean
+			squares += float64(gap * gap)
+		}
+		curve.Mean = append(curve.Mean, mean)
+		curve.StdDev = append(curve.StdDev, math.Sqrt(squares/count))
+	}
+}
+
+func (r *CVResult) updateBest() error {
+	watched := r.Curves[len(r.Curves)-1]
+	done := len(watched.Mean)
+	latest := watched.Mean[done-1]
+	if r.BestRounds == 0 && math.IsNaN(latest) {
+		return fmt.Errorf("early stopping cannot watch %s, which is undefined in a fold; stratify, or use fewer folds", watched.Metric)
+	}
+	if r.BestRounds == 0 || improves(latest, watched.Mean[r.BestRounds-1], watched.HigherIsBetter) {
+		r.BestRounds = done
+	}
+	return nil
+}
+
+// keep takes over what a stopped fold has made.
+func (r *CVResult) keep(fold *foldRun) {
+	kept := CVFold{TestRows: fold.testRows}
+	if trained := fold.result; trained != nil && trained.Model != nil {
+		kept.Model, kept.History = trained.Model, trained.History
+		kept.Model.BestRounds, kept.History.BestRounds = r.BestRounds, r.BestRounds
+		for _, warning := range trained.Warnings {
+			if !slices.Contains(r.Warnings, warning) {
+				r.Warnings = append(r.Warnings, warning)
+			}
+		}
+	}
+	r.Folds = append(r.Folds, kept)
+}

@@ -1,0 +1,204 @@
+package booster
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/internal/loss"
+)
+
+// resolveFor returns a validated deep copy of p, in which the objective, the metrics and every
+// parameter that applies are set, but for BaseScore. Resolving the result changes nothing.
+//
+// With a custom objective, Objective only names the transform of the outputs, and there is no
+// default metric.
+func (p Params) resolveFor(train *data.Dataset, custom bool) (Params, error) {
+	p = p.clone()
+	for _, spec := range paramSpecs() {
+		if err := spec.check(&p); err != nil {
+			return Params{}, err
+		}
+	}
+	switch {
+	case p.Objective == "reg:linear" || p.Objective == "" && custom:
+		p.Objective = "reg:squarederror"
+	case p.Objective == "":
+		p.Objective = chooseObjective(train, p.NumClass != nil)
+	}
+	if err := p.fillDefaults(); err != nil {
+		return Params{}, err
+	}
+	if err := p.resolveClasses(train); err != nil {
+		return Params{}, err
+	}
+	if custom {
+		return p, nil
+	}
+	if err := p.checkLabelKind(train); err != nil {
+		return Params{}, err
+	}
+	if len(p.EvalMetric) == 0 {
+		p.EvalMetric = []string{loss.DefaultMetric(p.lossSettings())}
+	}
+	return p, nil
+}
+
+func (p Params) clone() Params {
+	for _, field := range reflect.ValueOf(&p).Elem().Fields() {
+		if field.Kind() == reflect.Pointer && !field.IsNil() {
+			copied := reflect.New(field.Type().Elem())
+			copied.Elem().Set(field.Elem())
+			field.Set(copied)
+		}
+	}
+	p.EvalMetric = slices.Clone(p.EvalMetric)
+	p.QuantileAlpha = slices.Clone(p.QuantileAlpha)
+	p.ExpectileAlpha = slices.Clone(p.ExpectileAlpha)
+	p.MonotoneConstraints = maps.Clone(p.MonotoneConstraints)
+	p.InteractionConstraints = slices.Clone(p.InteractionConstraints)
+	for i, group := range p.InteractionConstraints {
+		p.InteractionConstraints[i] = slices.Clone(group)
+	}
+	return p
+}
+
+// A numeric label counts as classes when it holds each of 0 to k-1 and nothing else, for a k of
+// at most mostGuessedClasses, with leastRowsPerGuessedClass rows a class on average.
+const (
+	mostGuessedClasses       = 20
+	leastRowsPerGuessedClass = 5
+)
+
+func chooseObjective(train *data.Dataset, hasNumClass bool) string {
+	classes := len(train.Classes)
+	if classes == 0 {
+		classes = numberedClasses(train.Label)
+	}
+	switch {
+	case hasNumClass || len(train.Classes) > 2:
+		return "multi:softprob"
+	case len(train.LabelUpper) > 0:
+		return "survival:aft"
+	case len(train.Group) > 0 && len(train.Classes) == 0:
+		return "rank:ndcg"
+	case classes == 2 || len(train.Classes) > 0:
+		return "binary:logistic"
+	case classes > 2 && len(train.Label) == train.Rows() && train.Rows() >= classes*leastRowsPerGuessedClass:
+		return "multi:softprob"
+	}
+	return "reg:squarederror"
+}
+
+// numberedClasses returns k if the labels are exactly the numbers 0 to k-1, and otherwise 0.
+func numberedClasses(labels []float32) int {
+	var seen [mostGuessedClasses]bool
+	classes := 0
+	for _, label := range labels {
+		if !(label >= 0 && label < mostGuessedClasses) || label != float32(int(label)) {
+			return 0
+		}
+		seen[int(label)] = true
+		classes = max(classes, int(label)+1)
+	}
+	if slices.Contains(seen[:classes], false) {
+		return 0
+	}
+	return classes
+}
+
+// classifies reports whether the label of the objective is a class.
+func (p *Params) classifies() bool {
+	return strings.HasPrefix(p.Objective, "binary:") || strings.HasPrefix(p.Objective, "multi:")
+}
+
+// fillDefaults sets what applies and is unset, and refuses what is set and would have no effect.
+func (p *Params) fillDefaults() error {
+	if p.RateDrop != nil && *p.RateDrop > 0 || p.OneDrop != nil && *p.OneDrop {
+		p.Booster = "dart"
+	}
+	if p.MaxDeltaStep == nil && p.Objective == "count:poisson" {
+		p.MaxDeltaStep = new(0.7)
+	}
+	for _, spec := range paramSpecs() {
+		applies, set := p.uses(spec.only), spec.isSet(p)
+		switch {
+		case applies && !set && spec.fallback != "":
+			if err := parseInto(spec.in(p), spec.fallback); err != nil {
+				return err
+			}
+		case !applies && (!set || spec.holdsDefault(p)):
+			spec.unset(p)
+		case !applies && spec.only[0] == "dart":
+			return fmt.Errorf("%s has no effect without dropout; set rate_drop or one_drop too", spec.name)
+		case !applies:
+			return fmt.Errorf("%s has no effect on objective %s; it belongs to %s", spec.name, p.Objective, wordList(spec.only, "and"))
+		}
+	}
+	if p.LambdarankNumPairPerSample == nil && p.LambdarankPairMethod != "" {
+		p.LambdarankNumPairPerSample = new(1)
+		if p.LambdarankPairMethod == "topk" {
+			p.LambdarankNumPairPerSample = new(32)
+		}
+	}
+	switch {
+	case len(p.QuantileAlpha) == 0 && p.uses([]string{"reg:quantileerror", "quantile"}):
+		return errors.New("quantile_alpha is required: the quantiles to predict, such as 0.5 or [0.1,0.5,0.9]")
+	case len(p.ExpectileAlpha) == 0 && p.uses([]string{"reg:expectileerror", "expectile"}):
+		return errors.New("expectile_alpha is required: the expectiles to predict, such as 0.5 or [0.1,0.5,0.9]")
+	}
+	return nil
+}
+
+// uses reports whether the objective, the booster or a metric is among the users of a parameter.
+func (p *Params) uses(users []string) bool {
+	if len(users) == 0 || slices.Contains(users, p.Objective) || slices.Contains(users, p.Booster) {
+		return true
+	}
+	return slices.ContainsFunc(p.EvalMetric, func(metric string) bool { return slices.Contains(users, metricFamily(metric)) })
+}
+
+func (p *Params) resolveClasses(train *data.Dataset) error {
+	if !strings.HasPrefix(p.Objective, "multi:") {
+		return nil
+	}
+	if p.NumClass != nil {
+		if len(train.Classes) > 0 && *p.NumClass != len(train.Classes) {
+			return fmt.Errorf("num_class is %d, but the label has %d classes", *p.NumClass, len(train.Classes))
+		}
+		return nil
+	}
+	classes := float64(len(train.Classes))
+	for _, label := range train.Label {
+		classes = max(classes, float64(label)+1)
+	}
+	spec, _ := findParam("num_class")
+	if allowed := parseInterval(spec.allow); !allowed.contains(classes) {
+		return fmt.Errorf("objective %s needs %s classes, numbered from 0, but the greatest label is %v", p.Objective, allowed, classes-1)
+	}
+	p.NumClass = new(int(classes))
+	return nil
+}
+
+// checkLabelKind refuses a label that the objective would misread or partly ignore.
+func (p *Params) checkLabelKind(train *data.Dataset) error {
+	classes := len(train.Classes)
+	twoClassesOnly := strings.HasPrefix(p.Objective, "binary:") || p.Objective == "reg:logistic"
+	switch {
+	case len(train.LabelUpper) > 0 && p.Objective != "survival:aft":
+		return fmt.Errorf("the label has upper bounds, which only survival:aft uses, but the objective is %s", p.Objective)
+	case classes == 0:
+		return nil
+	case classes == 1:
+		return fmt.Errorf("every label is %q, so there is nothing to learn", train.Classes[0])
+	case classes > 2 && twoClassesOnly:
+		return fmt.Errorf("objective %s needs 2 classes, but the label has %d; use multi:softprob", p.Objective, classes)
+	case !twoClassesOnly && !p.classifies():
+		return fmt.Errorf("objective %s needs a numeric label, but the label is text, such as %q", p.Objective, train.Classes[0])
+	}
+	return nil
+}
