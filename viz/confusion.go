@@ -1,0 +1,80 @@
+package viz
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/viz/internal/canvas"
+	"github.com/coppice-ml/coppice/viz/internal/stats"
+	"github.com/coppice-ml/coppice/viz/internal/style"
+)
+
+// Confusion draws the rows by label and by likeliest class, shaded by their share of the label's rows.
+// Beyond 16 classes, the rarest are drawn as one.
+func Confusion(m *model.Model, d *data.Dataset) *Chart {
+	const title, mostClasses = "Confusion matrix", 16
+	s, err := classify(m, d)
+	if err != nil {
+		return failed(title, err)
+	}
+	shown := stats.UpTo(len(s.classes))
+	if len(shown) > mostClasses {
+		shown = slices.Sorted(slices.Values(stats.LargestFirst(s.classWeights(), mostClasses-1)))
+	}
+	var names []string
+	position := slices.Repeat([]int{len(shown)}, len(s.classes))
+	for i, class := range shown {
+		names, position[class] = append(names, s.classes[class]), i
+	}
+	if rest := len(s.classes) - len(shown); rest > 0 {
+		names = append(names, style.Whole(rest)+" others")
+	}
+	cells, totals := make([]float64, len(names)*len(names)), make([]float64, len(names))
+	var right, total float64
+	for row, weight := range s.weights {
+		label, choice := int(s.labels[row]), s.choice(row)
+		cells[position[label]*len(names)+position[choice]] += weight
+		totals[position[label]] += weight
+		right, total = right+weight*stats.Indicator(label == choice), total+weight
+	}
+	count := float64(len(names))
+	cellWidth := max(min(canvas.Body.Widest(names...)+12, 110, 760/count), 300/count, 46)
+	chart := &Chart{
+		title: title, subtitle: style.Phrases("Accuracy "+style.Fixed(100*right/total, 1)+"%", s.summary),
+		width:      max(2*margin+34+min(canvas.Body.Widest(names...), 200)+count*cellWidth, 380),
+		bodyHeight: count*max(220/count, 38) + axisHeight,
+		body:       func(c *canvas.Canvas, area canvas.Box) { drawConfusion(c, area, names, cells, totals) },
+	}
+	for i, name := range names {
+		chart.details += fmt.Sprintf(" Label %s: %s of %s right.", name, style.Number(cells[i*len(names)+i], 3), style.Number(totals[i], 3))
+	}
+	return chart
+}
+
+func drawConfusion(c *canvas.Canvas, area canvas.Box, names []string, cells, totals []float64) {
+	frame := c.Plot(area, canvas.Axis{Label: "predicted", Names: names}, canvas.Axis{Label: "label", Names: names})
+	for i, count := range cells {
+		label, choice := i/len(names), i%len(names)
+		x, y := float64(choice), float64(label)
+		box := canvas.Between(frame.At(x-0.5, y-0.5), frame.At(x+0.5, y+0.5)).Inset(1.5, 1.5, 1.5, 1.5)
+		c.Group("cell", fmt.Sprintf("label %s, predicted %s: %s", names[label], names[choice], style.Number(count, 3)), func() {
+			if count == 0 {
+				c.Rect(box, 4, c.Card)
+				return
+			}
+			share, at := count/totals[label], box.Centre()
+			if label == choice {
+				c.Rect(box, 4, c.Signed(-0.08-0.8*share))
+			} else {
+				c.Rect(box, 4, c.Signed(0.08+1.6*share))
+			}
+			if box.H >= 30 {
+				c.Text(canvas.Small.In(c.Ink, canvas.Centred), canvas.Point{X: at.X, Y: at.Y + 7.5}, style.Percent(share))
+				at.Y -= 6.5
+			}
+			c.Text(canvas.Heading.In(c.Ink, canvas.Centred), at, style.Number(count, 3))
+		})
+	}
+}

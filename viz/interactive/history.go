@@ -1,0 +1,139 @@
+package interactive
+
+import (
+	"fmt"
+
+	"github.com/go-echarts/go-echarts/v2/charts"
+	"github.com/go-echarts/go-echarts/v2/opts"
+
+	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/viz"
+	"github.com/coppice-ml/coppice/viz/internal/series"
+	"github.com/coppice-ml/coppice/viz/internal/stats"
+	"github.com/coppice-ml/coppice/viz/internal/style"
+)
+
+// points is the most that a line keeps: enough to zoom in on.
+const points = 5000
+
+const panelHeight = 230
+
+// Curves is [viz.Curves] with tooltips, zoom, and a legend that hides lines.
+func Curves(h *booster.History) *Chart {
+	chart := &Chart{static: viz.Curves(h), kind: "lines", title: series.CurvesTitle, width: defaultWidth}
+	if chart.Err() != nil {
+		return chart
+	}
+	panels := series.Curves(h, points)
+	chart.subtitle, chart.height = series.Summary(h), 172+panelHeight*len(panels)
+	chart.build = func(style.Theme) echart { return curveLines(panels) }
+	return chart
+}
+
+func curveLines(panels series.Panels) *charts.Line {
+	chart := charts.NewLine()
+	chart.XAxisList, chart.YAxisList = nil, nil
+	// Panels share, in percent, the height between the legend and the slider.
+	const above, below = 50, 72
+	percent := 100 / float64(above+below+panelHeight*len(panels))
+	gap, pitch := above*percent, (100-below*percent)/float64(len(panels))
+	for i, panel := range panels {
+		chart.GridList = append(chart.GridList, opts.Grid{Left: "72", Right: "48", Top: fmt.Sprintf("%.1f%%", gap+float64(i)*pitch), Height: fmt.Sprintf("%.1f%%", pitch-gap)})
+		x := bottomAxis("")
+		x.GridIndex, x.MinInterval = i, 1
+		if i == len(panels)-1 {
+			x.Name = "round"
+		}
+		y := sideAxis(panel.Heading())
+		y.GridIndex, y.Scale = i, opts.Bool(true)
+		if panel.Logarithmic() {
+			y.Type = "log"
+		}
+		chart.ExtendXAxis(x)
+		chart.ExtendYAxis(y)
+		for _, line := range panel.Lines {
+			// A point without a finite neighbour would be invisible as part of a line.
+			lone := len(stats.FiniteSorted(line.Values)) == 1
+			options := []charts.SeriesOpts{
+				charts.WithLineChartOpts(opts.LineChart{XAxisIndex: i, YAxisIndex: i, ShowSymbol: opts.Bool(lone), Symbol: "circle", SymbolSize: 7}),
+				charts.WithItemStyleOpts(opts.ItemStyle{Color: style.Hex(line.Color)}),
+			}
+			if line.BestRound > 0 {
+				label := fmt.Sprintf("best round %s: %s", style.Whole(line.BestRound), style.Number(line.BestValue, 4))
+				options = append(options, markStyle(), charts.WithMarkLineNameXAxisItemOpts(opts.MarkLineNameXAxisItem{Name: label, XAxis: line.BestRound}))
+			}
+			chart.AddSeries(line.Name, lineData(line.Rounds, line.Values), options...)
+		}
+	}
+	overTime(chart, "rect", 3)
+	return chart
+}
+
+func bottomAxis(name string) opts.XAxis {
+	return opts.XAxis{Type: "value", Name: name, NameLocation: "middle", NameGap: 24, Max: "dataMax", SplitLine: &opts.SplitLine{Show: opts.Bool(false)}}
+}
+
+func sideAxis(name string) opts.YAxis {
+	return opts.YAxis{Type: "value", Name: name, NameLocation: "middle", NameGap: 46, AxisLabel: &opts.AxisLabel{}}
+}
+
+func markStyle() charts.SeriesOpts {
+	return charts.WithMarkLineStyleOpts(opts.MarkLineStyle{Symbol: []string{"none", "none"}, Label: &opts.Label{Formatter: "{b}"}})
+}
+
+// lineData gives null for what is not finite, which JSON cannot hold and ECharts draws as a gap.
+func lineData(xs, ys []float64) []opts.LineData {
+	data := make([]opts.LineData, len(xs))
+	for i, x := range xs {
+		data[i].Value = []any{x, nil}
+		if style.Finite(ys[i]) {
+			data[i].Value = []any{x, ys[i]}
+		}
+	}
+	return data
+}
+
+// Memory is [viz.Memory] with tooltips, zoom, and a legend that hides purposes.
+func Memory(h *booster.History) *Chart {
+	chart := &Chart{static: viz.Memory(h), kind: "stack", width: defaultWidth, height: 410}
+	stack, err := series.Memory(h, points/5)
+	if chart.err = err; err != nil {
+		return chart
+	}
+	chart.title, chart.subtitle = stack.Title, stack.Summary
+	top := max(stack.Peak, stack.Estimate)
+	timeUnit, byteUnit := style.TimeUnit(stack.Seconds[len(stack.Seconds)-1]), style.ByteUnit(top)
+	times, layers := make([]float64, len(stack.Seconds)), make([][]float64, len(stack.Layers))
+	for at, seconds := range stack.Seconds {
+		step, total := min(at, len(stack.Phases)-1), 0.0
+		for i, layer := range stack.Layers {
+			layers[i], total = append(layers[i], layer.Bytes[step]/byteUnit.Size), total+layer.Bytes[step]
+		}
+		times[at] = seconds / timeUnit.Size
+		chart.tips = append(chart.tips, []string{style.Phrases(timeUnit.Spell(seconds), stack.Phases[step], style.Bytes(total))})
+	}
+	marks := []opts.MarkLineNameYAxisItem{{Name: "peak " + style.Bytes(stack.Peak), YAxis: stack.Peak / byteUnit.Size}}
+	if stack.Estimate > 0 {
+		marks = append(marks, opts.MarkLineNameYAxisItem{Name: "estimate " + style.Bytes(stack.Estimate), YAxis: stack.Estimate / byteUnit.Size})
+	}
+	chart.build = func(style.Theme) echart {
+		line := charts.NewLine()
+		y := sideAxis(byteUnit.Name)
+		y.Max, y.AxisLabel.ShowMaxLabel = 1.1*top/byteUnit.Size, opts.Bool(false)
+		line.SetGlobalOptions(
+			charts.WithXAxisOpts(bottomAxis("time ("+timeUnit.Name+")")), charts.WithYAxisOpts(y),
+			charts.WithGridOpts(opts.Grid{Left: "72", Right: "48", Top: "36", Bottom: "72"}),
+		)
+		for i, layer := range stack.Layers {
+			line.AddSeries(layer.Name, lineData(times, layers[i]),
+				charts.WithLineChartOpts(opts.LineChart{Stack: "memory", Step: "end", Symbol: "none"}),
+				charts.WithItemStyleOpts(opts.ItemStyle{Color: style.Hex(style.Series(i))}),
+				charts.WithLineStyleOpts(opts.LineStyle{Opacity: opts.Float(0)}), charts.WithAreaStyleOpts(opts.AreaStyle{Opacity: opts.Float(0.8)}))
+		}
+		// The marks have a series without a name, which the legend cannot hide.
+		line.AddSeries("", []opts.LineData{}, markStyle(), charts.WithMarkLineNameYAxisItemOpts(marks...))
+		overTime(line, "roundRect", 11)
+		return line
+	}
+	return chart
+}

@@ -1,0 +1,129 @@
+package style
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Finite reports whether a value can be drawn.
+func Finite(value float64) bool { return !math.IsNaN(value) && !math.IsInf(value, 0) }
+
+// Number spells a value with some significant digits, but never rounds its whole part.
+func Number(value float64, digits int) string {
+	size := math.Abs(value)
+	switch {
+	case value == 0:
+		return "0"
+	case !Finite(value) || size >= 1e12 || size < 1e-4:
+		return typeset(strconv.FormatFloat(value, 'g', digits, 64))
+	}
+	text := Fixed(value, max(digits-1-int(math.Floor(math.Log10(size))), 0))
+	if strings.Contains(text, ".") {
+		text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+	}
+	return text
+}
+
+// Fixed spells a value with a set number of decimals, and separates thousands from 10,000 on.
+func Fixed(value float64, decimals int) string {
+	text := strconv.FormatFloat(math.Abs(value), 'f', decimals, 64)
+	if math.Abs(value) >= 1e4 {
+		text = thousands(text)
+	}
+	if value < 0 && strings.Trim(text, "0.") != "" {
+		return "−" + text
+	}
+	return text
+}
+
+func thousands(text string) string {
+	whole, _, _ := strings.Cut(text, ".")
+	for at := len(whole) - 3; at > 0; at -= 3 {
+		text = text[:at] + "," + text[at:]
+	}
+	return text
+}
+
+func typeset(text string) string {
+	return strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e−", "-", "−", "+Inf", "∞", "Inf", "∞").Replace(text)
+}
+
+// Signed is Number with a plus sign before a positive value.
+func Signed(value float64, digits int) string {
+	if value > 0 {
+		return "+" + Number(value, digits)
+	}
+	return Number(value, digits)
+}
+
+// Percent spells a share of 1.
+func Percent(share float64) string {
+	switch {
+	case share > 0 && share < 0.001:
+		return "<0.1%"
+	case share > 0 && share < 0.0095, share > 0.995 && share < 1:
+		return Fixed(min(100*share, 99.9), 1) + "%"
+	}
+	return Fixed(100*share, 0) + "%"
+}
+
+// Whole spells a count.
+func Whole(count int) string { return thousands(strconv.Itoa(count)) }
+
+// Count spells a count with its noun, as in "1 row" or "2,000 rows".
+func Count(count int, one, many string) string {
+	if count == 1 {
+		return "1 " + one
+	}
+	return Whole(count) + " " + many
+}
+
+// Unit is a scale on which to show values.
+type Unit struct {
+	Name string
+	Size float64
+}
+
+// ByteUnit picks the unit for up to so many bytes.
+func ByteUnit(bytes float64) Unit {
+	return largestUnit(bytes, Unit{"B", 1}, Unit{"KiB", 1 << 10}, Unit{"MiB", 1 << 20}, Unit{"GiB", 1 << 30}, Unit{"TiB", 1 << 40})
+}
+
+// TimeUnit picks the unit for up to so many seconds.
+func TimeUnit(seconds float64) Unit {
+	if seconds < 180 {
+		return largestUnit(seconds, Unit{"ms", 1e-3}, Unit{"s", 1})
+	}
+	return largestUnit(seconds/3, Unit{"min", 60}, Unit{"h", 3600})
+}
+
+func largestUnit(value float64, unit Unit, larger ...Unit) Unit {
+	for _, next := range larger {
+		if value >= next.Size {
+			unit = next
+		}
+	}
+	return unit
+}
+
+// Spell writes a value in the unit.
+func (u Unit) Spell(value float64) string { return Number(value/u.Size, 3) + " " + u.Name }
+
+// Bytes spells an amount of memory.
+func Bytes(bytes float64) string { return ByteUnit(bytes).Spell(bytes) }
+
+// Duration spells a length of time.
+func Duration(d time.Duration) string { return TimeUnit(d.Seconds()).Spell(d.Seconds()) }
+
+// Phrases joins the parts of a subtitle, leaving out empty ones.
+func Phrases(parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, part)
+		}
+	}
+	return strings.Join(kept, " · ")
+}

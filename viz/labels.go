@@ -1,0 +1,70 @@
+package viz
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/viz/internal/treeview"
+)
+
+// spellValue spells a value of a feature.
+func spellValue(feature *model.Feature, value float32) string {
+	switch {
+	case math.IsNaN(float64(value)):
+		return "missing"
+	case feature.Categorical && value >= 0 && value < math.MaxInt32:
+		return feature.CategoryName(int(value))
+	}
+	return treeview.FeatureValue(value)
+}
+
+// classNames names the classes of a classifier with one label. It is nil for any other model.
+func classNames(m *model.Model) []string {
+	count := m.Outputs()
+	switch {
+	case strings.HasPrefix(m.Objective.Name, "binary:") && count == 1:
+		count = 2
+	case !strings.HasPrefix(m.Objective.Name, "multi:"):
+		return nil
+	}
+	if len(m.Classes) == count {
+		return m.Classes
+	}
+	names := make([]string, count)
+	for i := range names {
+		names[i] = strconv.Itoa(i)
+	}
+	return names
+}
+
+// labelsOf returns the one label of each row. For a classifier it is the model's number of the class.
+func labelsOf(m *model.Model, d *data.Dataset) ([]float64, error) {
+	switch len(d.Label) {
+	case 0:
+		return nil, errors.New("the dataset has no label")
+	case d.Rows():
+	default:
+		return nil, fmt.Errorf("the dataset has %d labels a row, and this plot takes one", len(d.Label)/d.Rows())
+	}
+	classes := classNames(m)
+	labels := make([]float64, len(d.Label))
+	for row, label := range d.Label {
+		labels[row] = float64(label)
+		if d.Classes != nil && m.Classes != nil {
+			name := d.Classes[int(label)]
+			if labels[row] = float64(slices.Index(m.Classes, name)); labels[row] < 0 {
+				return nil, fmt.Errorf("row %d has the label %q, which is not one of the model's classes", row, name)
+			}
+		}
+		if l := labels[row]; classes != nil && (l != math.Floor(l) || l < 0 || l >= float64(len(classes))) {
+			return nil, fmt.Errorf("row %d has the label %g, but the model's classes are 0 to %d", row, l, len(classes)-1)
+		}
+	}
+	return labels, nil
+}

@@ -1,0 +1,81 @@
+package viz
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/viz/internal/canvas"
+	"github.com/coppice-ml/coppice/viz/internal/sample"
+	"github.com/coppice-ml/coppice/viz/internal/stats"
+	"github.com/coppice-ml/coppice/viz/internal/style"
+)
+
+// Residuals draws label minus prediction against the prediction, for a regression model. The dots are
+// a sample together with the worst errors; the trend, the histogram and the figures use all rows.
+func Residuals(m *model.Model, d *data.Dataset) *Chart {
+	const title, sampled, worst, bins = "Residuals", 1500, 30, 50
+	if err := sample.Check(m, d); err != nil {
+		return failed(title, err)
+	}
+	if name := m.Objective.Name; m.Outputs() != 1 || !strings.HasPrefix(name, "reg:") && !strings.HasPrefix(name, "count:") {
+		return failed(title, fmt.Errorf("it needs a regression model with one output, and this is a %s model with %s", name, style.Count(m.Outputs(), "output", "outputs")))
+	}
+	s, err := score(m, d, model.Value)
+	if err != nil {
+		return failed(title, err)
+	}
+	predictions, residuals := stats.Every(s.values, 0, 1), make([]float64, len(s.labels))
+	var squares, sizes, total float64
+	for row, weight := range s.weights {
+		residuals[row] = s.labels[row] - predictions[row]
+		squares, sizes, total = squares+weight*residuals[row]*residuals[row], sizes+weight*math.Abs(residuals[row]), total+weight
+	}
+	rows := slices.Compact(slices.Sorted(slices.Values(append(stats.SpreadOver(len(residuals), sampled), stats.LargestFirst(residuals, worst)...))))
+	xs, ys := stats.Pick(predictions, rows), stats.Pick(residuals, rows)
+	x := canvas.Axis{Label: "prediction", Range: canvas.RangeOf(predictions...).Padded(0.02)}
+	y := canvas.Axis{Label: "label − prediction", Range: canvas.RangeOf(ys...).With(0).Padded(0.04)}
+	trendX, trendY := trend(predictions, residuals, s.weights)
+	counts, dots := stats.Histogram(residuals, y.Range, bins), "rows"
+	if len(rows) < len(residuals) {
+		dots = "a sample of rows, and the worst"
+	}
+	return &Chart{
+		title:    title,
+		subtitle: style.Phrases("RMSE "+style.Number(math.Sqrt(squares/total), 4), "MAE "+style.Number(sizes/total, 4), s.summary),
+		keys:     []canvas.Key{{Label: dots, Symbol: canvas.Dot, Color: style.Blue}, {Label: "mean residual", Color: style.Orange}},
+		width:    defaultWidth, bodyHeight: 320,
+		body: func(c *canvas.Canvas, area canvas.Box) {
+			const histogramWidth = 64
+			frame := c.Plot(area.Inset(0, histogramWidth+8, 0, 0), x, y)
+			drawHistogram(c, canvas.Box{X: frame.Right() + 8, Y: frame.Y, W: histogramWidth, H: frame.H}, counts, true)
+			centres := make([]canvas.Point, len(xs))
+			for i := range xs {
+				centres[i] = frame.At(xs[i], ys[i])
+			}
+			c.Group("dots", "", func() { c.Dots(style.Fade(style.Blue, 0.35), dotRadius, centres...) })
+			frame.Level(canvas.Pen{Color: c.Muted, Width: 1}, 0)
+			c.Group("curve", "", func() { frame.Curve(canvas.Pen{Color: style.Orange, Width: 2.5}, trendX, trendY) })
+		},
+	}
+}
+
+// trend averages x and y over runs of equally many rows, in the order of x.
+func trend(x, y, weights []float64) (xs, ys []float64) {
+	const mostRuns, fewestRows = 20, 15
+	order := stats.UpTo(len(x))
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(x[a], x[b]) })
+	runs := min(max(len(order)/fewestRows, 1), mostRuns)
+	for run := range runs {
+		var sumX, sumY, total float64
+		for _, row := range order[run*len(order)/runs : (run+1)*len(order)/runs] {
+			sumX, sumY, total = sumX+weights[row]*x[row], sumY+weights[row]*y[row], total+weights[row]
+		}
+		xs, ys = append(xs, sumX/total), append(ys, sumY/total)
+	}
+	return xs, ys
+}
