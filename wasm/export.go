@@ -1,18 +1,27 @@
 package wasm
 
+//go:generate go run ./internal/build
+
 import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
 	"fmt"
-	"html"
 	"io"
 
 	"github.com/coppice-ml/coppice/booster"
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/atomicfile"
+	"github.com/coppice-ml/coppice/wasm/internal/pack"
 )
 
 // DefaultMaxRows is how many of Options.Rows a page holds when Options.MaxRows is 0.
 const DefaultMaxRows = 200
+
+// maxNodes is what fits, with room to work, in the 4 GiB that WebAssembly can address.
+const maxNodes = 20_000_000
 
 // Options says what a page holds besides the model. The zero value adds nothing.
 type Options struct {
@@ -29,11 +38,74 @@ type Options struct {
 // Export writes the page to a file. After an error, a file that was there is untouched.
 // With a nil model the page is a general viewer, which opens the models dropped on it.
 func Export(path string, m *model.Model, opts Options) error {
-	return atomicfile.Write(path, func(w io.Writer) error { return Write(w, m, opts) })
+	p, err := newPage(m, opts)
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(path, p.write)
 }
 
-// Write writes the page that Export would.
-func Write(w io.Writer, _ *model.Model, opts Options) error {
-	_, err := fmt.Fprintf(w, "<!doctype html><title>%s</title>\n", html.EscapeString(opts.Title))
+// Write writes the page that [Export] would. The same arguments give the same bytes.
+func Write(w io.Writer, m *model.Model, opts Options) error {
+	p, err := newPage(m, opts)
+	if err != nil {
+		return err
+	}
+	return p.write(w)
+}
+
+func newPage(m *model.Model, opts Options) (*page, error) {
+	p := &page{title: opts.Title}
+	var err error
+	switch {
+	case opts.MaxRows < 0:
+		err = fmt.Errorf("MaxRows is %d; it cannot be negative", opts.MaxRows)
+	case m != nil:
+		err = p.addModel(m, opts)
+	case opts.Rows != nil || opts.History != nil:
+		err = errors.New("a page without a model cannot hold Rows or a History")
+	case p.title == "":
+		p.title = "Coppice model viewer"
+	}
+	if err != nil {
+		return nil, fmt.Errorf("export viewer: %w", err)
+	}
+	return p, nil
+}
+
+func (p *page) addModel(m *model.Model, opts Options) error {
+	if err := m.Validate(); err != nil {
+		return err
+	}
+	nodes := 0
+	for i := range m.Trees {
+		nodes += len(m.Trees[i].Nodes)
+	}
+	if nodes > maxNodes {
+		return fmt.Errorf("the model has %d nodes, and a browser can hold %d: export a Slice of its rounds", nodes, maxNodes)
+	}
+	if p.title == "" {
+		p.title = "Coppice model"
+	}
+	rows, err := newSample(m, opts.Rows, opts.MaxRows)
+	if err != nil {
+		return fmt.Errorf("rows: %w", err)
+	}
+	// Marshal escapes "<", so no text in here can end the script element that holds it.
+	if p.content, err = json.Marshal(content{Title: p.title, Rows: rows, Run: newRun(opts.History)}); err != nil {
+		return err
+	}
+	if p.still, err = newStill(m); err != nil {
+		return err
+	}
+	packed, err := pack.Encode(m)
+	if err != nil {
+		return err
+	}
+	var zipped bytes.Buffer
+	zipper := gzip.NewWriter(&zipped)
+	_, err = zipper.Write(packed)
+	err = errors.Join(err, zipper.Close())
+	p.model = zipped.Bytes()
 	return err
 }

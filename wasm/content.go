@@ -1,0 +1,163 @@
+package wasm
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/model"
+)
+
+// content is what a page holds besides the model. page/types.js describes it for JavaScript.
+type content struct {
+	Title string  `json:"title"`
+	Rows  *sample `json:"rows"`
+	Run   *run    `json:"run"`
+}
+
+// sample holds only the columns that the model reads, in its order and category codes.
+type sample struct {
+	Name    string   `json:"name"`
+	Numbers []int    `json:"numbers"`
+	Labels  []string `json:"labels"`
+	// Values and Starts are float32s in base85.
+	Values string `json:"values"`
+	Starts string `json:"starts"`
+}
+
+func newSample(m *model.Model, d *data.Dataset, maxRows int) (*sample, error) {
+	if d == nil {
+		return nil, nil
+	}
+	if d.X == nil || d.Rows() == 0 {
+		return nil, errors.New("the dataset has no rows")
+	}
+	if err := d.Validate(); err != nil {
+		return nil, err
+	}
+	matrix, _, err := model.Align(m.Features, d)
+	if err != nil {
+		return nil, err
+	}
+	rows, outputs := d.Rows(), m.Outputs()
+	if d.BaseMargin != nil && len(d.BaseMargin) != rows*outputs {
+		return nil, fmt.Errorf("BaseMargin has %d values, but %d rows of %d outputs need %d", len(d.BaseMargin), rows, outputs, rows*outputs)
+	}
+	s := &sample{Name: d.Name}
+	var values, starts []byte
+	buffer := make([]float32, len(m.Features))
+	count := min(rows, cmp.Or(maxRows, DefaultMaxRows))
+	for i := range count {
+		row := int(int64(i) * int64(rows) / int64(count))
+		s.Numbers, s.Labels = append(s.Numbers, row+1), append(s.Labels, labelText(d, row))
+		values = appendFloats(values, matrix.ReadRows(row, 1, buffer))
+		if d.BaseMargin != nil {
+			starts = appendFloats(starts, d.BaseMargin[row*outputs:(row+1)*outputs])
+		}
+	}
+	s.Values, s.Starts = base85(values), base85(starts)
+	return s, nil
+}
+
+func appendFloats(raw []byte, values []float32) []byte {
+	for _, value := range values {
+		raw = binary.LittleEndian.AppendUint32(raw, math.Float32bits(value))
+	}
+	return raw
+}
+
+func labelText(d *data.Dataset, row int) string {
+	width := len(d.Label) / d.Rows()
+	texts := make([]string, width)
+	for i, label := range d.Label[row*width : (row+1)*width] {
+		texts[i] = strconv.FormatFloat(float64(label), 'g', -1, 32)
+		if label >= 0 && label < float32(len(d.Classes)) {
+			texts[i] = d.Classes[int(label)]
+		}
+	}
+	return strings.Join(texts, ", ")
+}
+
+type run struct {
+	Device     string        `json:"device"`
+	FirstRound int           `json:"firstRound"`
+	Seconds    float64       `json:"seconds"`
+	Curves     []curve       `json:"curves"`
+	OnDevice   bool          `json:"onDevice"`
+	Peak       int64         `json:"peak"`
+	Memory     []memoryPoint `json:"memory"`
+}
+
+type curve struct {
+	Dataset string `json:"dataset"`
+	Metric  string `json:"metric"`
+	// Values has nil where JSON has no spelling for the number.
+	Values []*float32 `json:"values"`
+}
+
+type memoryPoint struct {
+	Seconds float64          `json:"seconds"`
+	Rounds  int              `json:"rounds"`
+	Phase   string           `json:"phase"`
+	Bytes   map[string]int64 `json:"bytes,omitempty"`
+}
+
+// maxMemoryPoints is about as many as a chart can show.
+const maxMemoryPoints = 200
+
+func newRun(h *booster.History) *run {
+	if h == nil {
+		return nil
+	}
+	r := &run{
+		Device: h.Device, FirstRound: h.FirstRound, OnDevice: h.Memory.OnDevice, Peak: h.Memory.Peak,
+		Curves: []curve{}, Memory: []memoryPoint{},
+	}
+	if len(h.Times) > 0 {
+		r.Seconds = h.Times[len(h.Times)-1].Seconds()
+	}
+	for _, c := range h.Curves {
+		values := make([]*float32, len(c.Values))
+		for i, value := range c.Values {
+			if math.Abs(value) <= math.MaxFloat32 {
+				values[i] = new(float32(value))
+			}
+		}
+		r.Curves = append(r.Curves, curve{Dataset: c.Dataset, Metric: c.Metric, Values: values})
+	}
+	for _, s := range thin(h.Memory.Samples) {
+		r.Memory = append(r.Memory, memoryPoint{Seconds: s.Time.Seconds(), Rounds: s.Rounds, Phase: s.Phase, Bytes: s.Bytes})
+	}
+	// A sample lasts until the next, so the last needs an end.
+	if n := len(r.Memory); n > 0 && r.Memory[n-1].Seconds < r.Seconds {
+		end := r.Memory[n-1]
+		end.Seconds, end.Rounds = r.Seconds, h.FirstRound+len(h.Times)
+		r.Memory = append(r.Memory, end)
+	}
+	return r
+}
+
+// thin keeps the fullest sample of each stretch, so that no peak is lost.
+func thin(samples []booster.MemorySample) []booster.MemorySample {
+	var kept []booster.MemorySample
+	var fullest int64
+	stride := (len(samples) + maxMemoryPoints - 1) / maxMemoryPoints
+	for i, s := range samples {
+		var total int64
+		for _, size := range s.Bytes {
+			total += size
+		}
+		if i%stride == 0 {
+			kept, fullest = append(kept, s), total
+		} else if total > fullest {
+			kept[len(kept)-1], fullest = s, total
+		}
+	}
+	return kept
+}

@@ -1,0 +1,106 @@
+// Build compiles wasm/viewer into wasm/assets, where package wasm embeds it. With -check it writes
+// nothing, and fails if what is there differs from a fresh build.
+//
+// The same source and Go release give the same bytes on any machine.
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/coppice-ml/coppice/internal/atomicfile"
+)
+
+const (
+	programFile = "viewer.wasm.gz"
+	versionFile = "GO_VERSION"
+)
+
+func main() {
+	check := flag.Bool("check", false, "compare wasm/assets with a fresh build, and write nothing")
+	flag.Parse()
+	if err := run(*check); err != nil {
+		fmt.Fprintln(os.Stderr, "build the viewer:", err)
+		os.Exit(1)
+	}
+}
+
+func run(check bool) error {
+	settings, err := goCommand("", "env", "GOMOD", "GOROOT", "GOVERSION")
+	if err != nil {
+		return err
+	}
+	lines := strings.Split(settings, "\n")
+	root, goRoot, version := filepath.Dir(lines[0]), lines[1], lines[2]
+	folder := filepath.Join(root, "wasm", "assets")
+	if built, _ := os.ReadFile(filepath.Join(folder, versionFile)); check && string(built) != version+"\n" {
+		return fmt.Errorf("wasm/assets was built with %q and this is %s: check with that release, or run `go generate ./wasm`",
+			bytes.TrimSpace(built), version)
+	}
+	// The loader must come from the same release as the program.
+	assets := map[string][]byte{versionFile: []byte(version + "\n")}
+	if assets["wasm_exec.js"], err = os.ReadFile(filepath.Join(goRoot, "lib", "wasm", "wasm_exec.js")); err != nil {
+		return err
+	}
+	if assets[programFile], err = compile(root); err != nil {
+		return err
+	}
+	for name, content := range assets {
+		path := filepath.Join(folder, name)
+		if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, content) {
+			continue
+		}
+		if check {
+			return fmt.Errorf("wasm/assets/%s is out of date: run `go generate ./wasm`", name)
+		}
+		if err := atomicfile.WriteBytes(path, content); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// compile returns the gzipped program.
+func compile(root string) ([]byte, error) {
+	temp, err := os.MkdirTemp("", "coppice-viewer")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(temp) }()
+	output := filepath.Join(temp, "viewer.wasm")
+	if _, err := goCommand(root, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-o", output, "./wasm/viewer"); err != nil {
+		return nil, err
+	}
+	program, err := os.ReadFile(output)
+	if err != nil {
+		return nil, err
+	}
+	var zipped bytes.Buffer
+	zipper, err := gzip.NewWriterLevel(&zipped, gzip.BestCompression)
+	if err != nil {
+		return nil, err
+	}
+	_, err = io.Copy(zipper, bytes.NewReader(program))
+	err = errors.Join(err, zipper.Close())
+	return zipped.Bytes(), err
+}
+
+// goCommand runs Go for WASM, with the settings that would change the output at their defaults.
+func goCommand(dir string, args ...string) (string, error) {
+	cmd := exec.Command("go", args...)
+	cmd.Dir, cmd.Stderr = dir, os.Stderr
+	cmd.Env = append(os.Environ(), "GOOS=js", "GOARCH=wasm", "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-mod=readonly", "GOEXPERIMENT=", "GOWASM=")
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("go %s: %w", args[0], err)
+	}
+	return string(out), nil
+}

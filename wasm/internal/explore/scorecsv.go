@@ -1,0 +1,111 @@
+package explore
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/coppice-ml/coppice/booster/model"
+)
+
+// Scored is a piece of the scored file.
+type Scored struct {
+	Text []byte
+	// Next is the first row of the next piece.
+	Next int
+}
+
+// ScoreCSV scores the file from a row on, as far as a moment's work goes. Each row keeps its cells,
+// and gains its predictions and, with contribs, its SHAP values.
+func (e *Explorer) ScoreCSV(first int, allRounds, contribs bool) (*Scored, error) {
+	if e.csv == nil || first < 0 || first >= len(e.csv.text.Rows) {
+		return nil, errors.New("there are no rows to score")
+	}
+	records := e.csv.text.Rows[first:]
+	records = records[:min(len(records), e.rowsPerPiece(contribs))]
+	width := len(e.model.Features)
+	rows := &table{width: width, values: e.csv.values[first*width : (first+len(records))*width]}
+	values, err := predict(e.model, rows, model.Value, allRounds)
+	if err != nil {
+		return nil, err
+	}
+	var shap []float32
+	if contribs {
+		if shap, err = predict(e.model, rows, model.Contribs, allRounds); err != nil {
+			return nil, err
+		}
+	}
+	valueWidth, shapWidth := len(values)/len(records), len(shap)/len(records)
+	var text []byte
+	if first == 0 {
+		header, err := e.header(contribs)
+		if err != nil {
+			return nil, err
+		}
+		text = appendRecord(text, header)
+	}
+	for i, record := range records {
+		text = appendRecord(text, record.Cells, values[i*valueWidth:(i+1)*valueWidth], shap[i*shapWidth:(i+1)*shapWidth])
+	}
+	return &Scored{Text: text, Next: first + len(records)}, nil
+}
+
+func (e *Explorer) rowsPerPiece(contribs bool) int {
+	work := e.csv.text.Columns
+	for t := range e.model.Trees {
+		if work += 10; contribs {
+			work += 10 * len(e.model.Trees[t].Nodes)
+		}
+	}
+	return min(max(20_000_000/work, 1), 10_000)
+}
+
+func (e *Explorer) header(contribs bool) ([]string, error) {
+	names := slices.Clone(e.csv.text.Header)
+	for i := len(names); i < e.csv.text.Columns; i++ {
+		names = append(names, e.model.FeatureName(i))
+	}
+	predictions, err := e.model.ColumnNames(model.PredictOptions{})
+	names = append(names, predictions...)
+	if err != nil || !contribs {
+		return names, err
+	}
+	terms, err := e.model.ColumnNames(model.PredictOptions{Output: model.Contribs})
+	for _, term := range terms {
+		names = append(names, "shap:"+term)
+	}
+	return names, err
+}
+
+func appendRecord(text []byte, cells []string, numbers ...[]float32) []byte {
+	for _, cell := range cells {
+		if isFormula(cell) {
+			cell = "'" + cell
+		}
+		if strings.ContainsAny(cell, ",;\t\"\r\n") {
+			cell = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+		}
+		text = append(append(text, cell...), ',')
+	}
+	for _, values := range numbers {
+		for _, value := range values {
+			text = append(strconv.AppendFloat(text, float64(value), 'g', -1, 32), ',')
+		}
+	}
+	return append(text[:len(text)-1], '\n')
+}
+
+// isFormula reports whether a spreadsheet could run a cell. A signed number is safe.
+func isFormula(cell string) bool {
+	cell = strings.TrimSpace(cell)
+	switch first, _ := utf8.DecodeRuneInString(cell); first {
+	case '=', '@', '＝', '＠', '＋', '－':
+		return true
+	case '+', '-':
+		_, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
+		return err != nil || strings.Trim(cell, "+-0123456789.,eE") != ""
+	}
+	return false
+}

@@ -1,0 +1,144 @@
+package explore
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/coppice-ml/coppice/booster/model"
+)
+
+// Summary is all that the page knows of a model without asking further.
+type Summary struct {
+	Objective string
+	// Features all have names. Named says whether those are the model's own.
+	Features   []model.Feature
+	Named      bool
+	Outputs    []string
+	Classes    []string
+	RoundEnds  []int32
+	BestRounds int
+	Leaves     int
+	Depth      int
+	TreeGain   []float64
+	// TreeOutput is -1 for a tree with vector leaves.
+	TreeOutput []int32
+	Use        Use
+}
+
+// Use sums up the splits on each feature.
+type Use struct {
+	Splits, Gain, Cover []float64
+	// Low and High are the outermost thresholds; Low is the greater if there are none.
+	Low, High []float64
+	// Typical is a round value amid the thresholds, the first category, or NaN if neither exists.
+	Typical []float64
+}
+
+// Summary walks the whole model.
+func (e *Explorer) Summary() *Summary {
+	m := e.model
+	s := &Summary{
+		Objective: m.Objective.Name, Outputs: outputNames(m), Classes: m.Classes, BestRounds: m.BestRounds,
+		TreeGain: make([]float64, len(m.Trees)), TreeOutput: make([]int32, len(m.Trees)),
+	}
+	for i, feature := range m.Features {
+		s.Named = s.Named || feature.Name != ""
+		feature.Name = m.FeatureName(i)
+		s.Features = append(s.Features, feature)
+	}
+	for _, end := range m.RoundEnds {
+		s.RoundEnds = append(s.RoundEnds, int32(end))
+	}
+	tallies := make([]tally, len(m.Features))
+	for t := range m.Trees {
+		tree := &m.Trees[t]
+		s.TreeOutput[t] = int32(tree.Output)
+		if tree.HasVectorLeaves() {
+			s.TreeOutput[t] = -1
+		}
+		for i, depth := range tree.Walk() {
+			node := &tree.Nodes[i]
+			if node.IsLeaf() {
+				s.Leaves++
+				s.Depth = max(s.Depth, depth)
+				continue
+			}
+			s.TreeGain[t] += float64(node.Gain)
+			tallies[node.Feature].add(node)
+		}
+	}
+	for i := range tallies {
+		tallies[i].appendTo(&s.Use, m.Features[i].Categorical)
+	}
+	return s
+}
+
+// tally gathers the splits on one feature.
+type tally struct {
+	splits, gain, cover float64
+	low, high           float32
+	// weight and moment give the mean of the thresholds, in which a split counts by its cover.
+	weight, moment float64
+	fractional     bool
+}
+
+// hasThreshold reports whether a split compares with a number that a row could hold.
+func hasThreshold(split *model.Node) bool {
+	return !split.Categorical && split.Threshold > -math.MaxFloat32 && split.Threshold <= math.MaxFloat32
+}
+
+func (t *tally) add(split *model.Node) {
+	t.splits++
+	t.gain += float64(split.Gain)
+	t.cover += float64(split.Cover)
+	if !hasThreshold(split) {
+		return
+	}
+	if t.weight == 0 || split.Threshold < t.low {
+		t.low = split.Threshold
+	}
+	if t.weight == 0 || split.Threshold > t.high {
+		t.high = split.Threshold
+	}
+	threshold, weight := float64(split.Threshold), math.Abs(float64(split.Cover))+1e-9
+	t.weight += weight
+	t.moment += weight * threshold
+	t.fractional = t.fractional || threshold != math.Trunc(threshold)
+}
+
+func (t *tally) appendTo(use *Use, categorical bool) {
+	low, high, typical := math.Inf(1), math.Inf(-1), math.NaN()
+	if categorical {
+		typical = 0
+	} else if t.weight > 0 {
+		low, high, typical = float64(t.low), float64(t.high), math.Round(t.moment/t.weight)
+		if t.fractional {
+			// Enough digits to tell a hundred places between the outermost thresholds.
+			digits := 3 + int(math.Log10(min(max(math.Abs(high)/(high-low+1e-30), 1), 1e4)))
+			typical, _ = strconv.ParseFloat(strconv.FormatFloat(t.moment/t.weight, 'g', digits, 64), 64)
+		}
+	}
+	use.Splits, use.Gain, use.Cover = append(use.Splits, t.splits), append(use.Gain, t.gain), append(use.Cover, t.cover)
+	use.Low, use.High, use.Typical = append(use.Low, low), append(use.High, high), append(use.Typical, typical)
+}
+
+// outputNames says what each output is, where the model's name for it is a bare number.
+func outputNames(m *model.Model) []string {
+	kind := "output "
+	switch name := m.Objective.Name; {
+	case len(m.Classes) == m.Outputs() && strings.HasPrefix(name, "multi:"):
+		kind = ""
+	case strings.HasPrefix(name, "multi:"):
+		kind = "class "
+	case name == "reg:quantileerror":
+		kind = "quantile "
+	case name == "reg:expectileerror":
+		kind = "expectile "
+	}
+	names := make([]string, m.Outputs())
+	for i := range names {
+		names[i] = kind + m.OutputName(i)
+	}
+	return names
+}

@@ -1,0 +1,217 @@
+// Package pack is the form in which a page carries its model.
+//
+// A model file spends most of its bytes on nodes, and a page must hold them as text, which adds a
+// quarter. So the model is written as UBJSON with each tree cut down to one leaf, and the nodes follow
+// in columns that compress well and decode quickly. Writer and reader always travel together, in
+// one page, so the format has no version.
+package pack
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"math"
+
+	"github.com/coppice-ml/coppice/booster/model"
+)
+
+// A column holds 32-bit words, and is stored as four planes of one byte from each word.
+const (
+	sizes = iota // of each tree
+	kinds        // of each node
+	covers
+	values // of each leaf
+	lefts  // of each split, as are the next four
+	rights
+	features
+	thresholds
+	gains
+	categories // a count and then the gaps between the codes, of each categorical split
+	columns
+)
+
+// The bits of a kind. In a leaf, the rest of the word is the length of its vector.
+const (
+	isSplit = 1 << iota
+	isCategorical
+	missingLeft
+	kindBits = iota
+)
+
+var errDamaged = errors.New("the model in this page is damaged")
+
+// Encode packs a valid model. It drops the base weights of splits, which nothing in a page uses.
+func Encode(m *model.Model) ([]byte, error) {
+	var words [columns][]uint32
+	put := func(column int, word uint32) { words[column] = append(words[column], word) }
+	stumps := make([]model.Tree, len(m.Trees))
+	for t := range m.Trees {
+		tree := &m.Trees[t]
+		put(sizes, uint32(len(tree.Nodes)))
+		nextChild := int32(1)
+		for i := range tree.Nodes {
+			if node := &tree.Nodes[i]; node.IsLeaf() {
+				encodeLeaf(node, put)
+			} else {
+				encodeSplit(node, nextChild, put)
+				nextChild = node.Right + 1
+			}
+		}
+		stumps[t] = model.Tree{Output: tree.Output, Weight: tree.Weight, Nodes: []model.Node{firstLeaf(tree)}}
+	}
+	outline := &model.Model{
+		Objective: m.Objective, Features: m.Features, BaseScore: m.BaseScore, Classes: m.Classes,
+		Trees: stumps, RoundEnds: m.RoundEnds, BestRounds: m.BestRounds,
+	}
+	var file bytes.Buffer
+	if err := outline.Write(&file, model.UBJSON); err != nil {
+		return nil, err
+	}
+	packed := append(binary.LittleEndian.AppendUint32(nil, uint32(file.Len())), file.Bytes()...)
+	for _, column := range words {
+		packed = binary.LittleEndian.AppendUint32(packed, uint32(4*len(column)))
+		for shift := 0; shift < 32; shift += 8 {
+			for _, word := range column {
+				packed = append(packed, byte(word>>shift))
+			}
+		}
+	}
+	return packed, nil
+}
+
+func firstLeaf(tree *model.Tree) model.Node {
+	node := tree.Nodes[0]
+	for !node.IsLeaf() {
+		node = tree.Nodes[node.Left]
+	}
+	return node
+}
+
+func encodeLeaf(leaf *model.Node, put func(int, uint32)) {
+	put(kinds, uint32(len(leaf.Vector))<<kindBits)
+	put(covers, math.Float32bits(leaf.Cover))
+	if len(leaf.Vector) == 0 {
+		put(values, math.Float32bits(leaf.Value))
+	}
+	for _, value := range leaf.Vector {
+		put(values, math.Float32bits(value))
+	}
+}
+
+func encodeSplit(split *model.Node, nextChild int32, put func(int, uint32)) {
+	kind := uint32(isSplit)
+	if split.MissingLeft {
+		kind |= missingLeft
+	}
+	if split.Categorical {
+		kind |= isCategorical
+		put(categories, uint32(len(split.Categories)))
+		previous := int32(0)
+		for _, code := range split.Categories {
+			put(categories, uint32(code-previous))
+			previous = code
+		}
+	} else {
+		put(thresholds, math.Float32bits(split.Threshold))
+	}
+	put(kinds, kind)
+	put(covers, math.Float32bits(split.Cover))
+	put(lefts, uint32(split.Left-nextChild))
+	put(rights, uint32(split.Right-split.Left-1))
+	put(features, uint32(split.Feature))
+	put(gains, math.Float32bits(split.Gain))
+}
+
+// reader reads one column. Past its end it gives zeros, and remembers that.
+type reader struct {
+	planes    []byte
+	at, count int
+}
+
+func (r *reader) word() uint32 {
+	i, n := r.at, r.count
+	r.at++
+	if i >= n {
+		return 0
+	}
+	return uint32(r.planes[i]) | uint32(r.planes[i+n])<<8 | uint32(r.planes[i+2*n])<<16 | uint32(r.planes[i+3*n])<<24
+}
+
+func (r *reader) float() float32 { return math.Float32frombits(r.word()) }
+
+// bound cuts a length down to what the column can still supply, so that damage cannot exhaust memory.
+func (r *reader) bound(length uint32) int {
+	return int(min(int64(length), int64(max(r.count-r.at, 0))+1))
+}
+
+func cut(packed []byte) (section, rest []byte, ok bool) {
+	if len(packed) < 4 || uint64(binary.LittleEndian.Uint32(packed)) > uint64(len(packed)-4) {
+		return nil, nil, false
+	}
+	end := 4 + int(binary.LittleEndian.Uint32(packed))
+	return packed[4:end], packed[end:], true
+}
+
+// Decode unpacks a model, and validates it.
+func Decode(packed []byte) (*model.Model, error) {
+	file, rest, ok := cut(packed)
+	var in [columns]reader
+	for column := 0; column < columns && ok; column++ {
+		in[column].planes, rest, ok = cut(rest)
+		in[column].count = len(in[column].planes) / 4
+	}
+	if !ok {
+		return nil, errDamaged
+	}
+	m, err := model.Read(bytes.NewReader(file))
+	if err != nil {
+		return nil, err
+	}
+	for t := range m.Trees {
+		m.Trees[t].Nodes = decodeTree(&in)
+	}
+	for _, column := range in {
+		if column.at != column.count {
+			return nil, errDamaged
+		}
+	}
+	return m, m.Validate()
+}
+
+func decodeTree(in *[columns]reader) []model.Node {
+	nodes := make([]model.Node, in[kinds].bound(in[sizes].word()))
+	nextChild := int32(1)
+	for i := range nodes {
+		node := &nodes[i]
+		kind := in[kinds].word()
+		node.Cover = in[covers].float()
+		if kind&isSplit == 0 {
+			node.Left, node.Right = -1, -1
+			if kind>>kindBits == 0 {
+				node.Value = in[values].float()
+				continue
+			}
+			node.Vector = make([]float32, in[values].bound(kind>>kindBits))
+			for output := range node.Vector {
+				node.Vector[output] = in[values].float()
+			}
+			continue
+		}
+		node.Left = nextChild + int32(in[lefts].word())
+		node.Right = node.Left + 1 + int32(in[rights].word())
+		nextChild = node.Right + 1
+		node.Feature, node.Gain = int32(in[features].word()), in[gains].float()
+		node.MissingLeft, node.Categorical = kind&missingLeft != 0, kind&isCategorical != 0
+		if !node.Categorical {
+			node.Threshold = in[thresholds].float()
+			continue
+		}
+		node.Categories = make([]int32, in[categories].bound(in[categories].word()))
+		code := int32(0)
+		for at := range node.Categories {
+			code += int32(in[categories].word())
+			node.Categories[at] = code
+		}
+	}
+	return nodes
+}

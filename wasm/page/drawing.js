@@ -1,0 +1,215 @@
+// Draws a tree as SVG, growing from left to right. Colours are attributes, not classes, so that a
+// saved picture needs no style sheet.
+import { svg } from "./dom.js";
+import { compact, count, percent, signed } from "./format.js";
+import { missingAnswer, question } from "./words.js";
+
+/** @import { Tree } from "./tree.js" */
+/** @import { Engine } from "./engine.js" */
+
+export const FONT = 'system-ui, -apple-system, "Segoe UI", "Noto Sans", sans-serif';
+const SPLIT = { width: 176, height: 60 };
+const LEAF = { width: 136, height: 30 };
+const NODE_GAP = 10;
+const LEVEL_GAP = 104;
+
+const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
+
+/** @param {string} text @param {number} size @param {number} weight */
+function measure(text, size, weight) {
+  ruler.font = `${weight} ${size}px ${FONT}`;
+  return ruler.measureText(text).width;
+}
+
+/**
+ * Text that is cut short to fit its room.
+ * @param {string} text
+ * @param {{x: number, y: number, room: number, size: number, weight?: number, fill?: string, anchor?: string}} at
+ */
+export function label(text, { x, y, room, size, weight = 400, fill = "var(--ink)", anchor }) {
+  let shown = text;
+  const letters = [...text.slice(0, 400)];
+  for (let width; letters.length > 1 && (width = measure(shown, size, weight)) > room; ) {
+    letters.length = Math.max(1, Math.min(letters.length - 1, Math.ceil((letters.length * room) / width)));
+    shown = `${letters.join("").trimEnd()}…`;
+  }
+  return svg("text", { x, y, fill, "font-size": size, "font-weight": weight, "text-anchor": anchor }, shown);
+}
+
+/** A tree with a place for each node that was unfolded when it was laid out. */
+export class Drawing {
+  /** @param {Summary} info @param {Tree} tree @param {number[]} nodes @param {Layout} layout */
+  constructor(info, tree, nodes, layout) {
+    this.info = info;
+    this.tree = tree;
+    this.nodes = nodes;
+    this.placed = new Set(nodes);
+    this.layout = layout;
+    this.width = layout.width + 44;
+    this.height = layout.height;
+  }
+
+  /** @param {Engine} engine @param {Summary} info @param {Tree} tree */
+  static async of(engine, info, tree) {
+    const nodes = tree.shown();
+    const unfolded = (/** @type {Int32Array} */ children) => children.map((child, node) => (tree.open[node] ? child : -1));
+    const sizes = (/** @type {"width" | "height"} */ side) => Float32Array.from(tree.yes, (child) => (child < 0 ? LEAF : SPLIT)[side]);
+    const layout = await engine.call("layout", unfolded(tree.yes), unfolded(tree.no), sizes("width"), sizes("height"), NODE_GAP, LEVEL_GAP);
+    return new Drawing(info, tree, nodes, layout);
+  }
+
+  /** @param {number} node */
+  box(node) {
+    const { width, height } = this.tree.isLeaf(node) ? LEAF : SPLIT;
+    const [x, y] = [this.layout.x[node], this.layout.y[node]];
+    return { x, y, width, height, middle: y + height / 2 };
+  }
+
+  /**
+   * The entry of a leaf that says most, which matters only for vector leaves.
+   * @param {number} node
+   */
+  #leafValue(node) {
+    return this.tree.adds(node).reduce((a, b) => (Math.abs(b) > Math.abs(a) ? b : a));
+  }
+
+  /** @param {number} node */
+  #curve(node) {
+    const [from, to] = [this.box(this.tree.parent[node]), this.box(node)];
+    const start = from.x + from.width;
+    return `M${start} ${from.middle}C${start + 34} ${from.middle} ${start + 10} ${to.middle} ${start + 44} ${to.middle}H${to.x}`;
+  }
+
+  /** @param {number} node @param {boolean} lit */
+  #edge(node, lit) {
+    const { tree } = this;
+    const { x, middle } = this.box(node);
+    const answer = tree.yes[tree.parent[node]] === node ? "yes" : "no";
+    const width = 1.25 + 6 * Math.min(tree.share(node) || 0, 1);
+    const style = { x: x - 6, room: 60, size: 11, anchor: "end", fill: lit ? "var(--accent)" : "var(--muted)" };
+    // Labels keep to the side of the edge that its bend leaves free.
+    const [above, below] = [middle - width / 2 - 4, middle + width / 2 + 11];
+    return svg(
+      "g",
+      { "aria-hidden": "true" },
+      svg("path", { d: this.#curve(node), fill: "none", stroke: lit ? "var(--accent)" : "var(--edge)", "stroke-width": width }),
+      label(answer, { ...style, y: above, weight: 600 }),
+      missingAnswer(tree.split(tree.parent[node])) === answer && label("or missing", { ...style, y: below, size: 10 }),
+    );
+  }
+
+  /** @param {number} node */
+  #leaf(node) {
+    const { width, height } = LEAF;
+    const adds = this.tree.adds(node);
+    const value = this.#leafValue(node);
+    const share = this.tree.share(node);
+    const tint = 0.08 + (0.4 * Math.abs(value)) / (this.tree.largestLeaf || 1);
+    const cover = adds.length > 1 ? this.info.outputs[adds.indexOf(value)] : Number.isNaN(share) ? "" : percent(share);
+    return [
+      svg("rect", { width, height, rx: 15, fill: value < 0 ? "var(--down)" : "var(--up)", "fill-opacity": tint.toFixed(2) }),
+      label(signed(value), { x: 12, y: 19.5, room: 70, size: 13, weight: 600 }),
+      label(cover, { x: width - 11, y: 19.5, room: 44, size: 11, anchor: "end" }),
+    ];
+  }
+
+  /** @param {number} node */
+  #split(node) {
+    const { tree, info } = this;
+    const split = tree.split(node);
+    const room = SPLIT.width - 26;
+    let limit = 6;
+    while (limit > 1 && measure(question(info, split, limit), 12.5, 400) > room) limit--;
+    const measures = `gain ${compact(tree.columns.gain[node])} · cover ${percent(tree.share(node))}`;
+    const folded = !this.placed.has(tree.yes[node]);
+    const text = folded ? `+${count(tree.leaves[node])}` : "−";
+    const knob = folded ? 14 + 6.5 * text.length : 18;
+    return [
+      label(info.features[split.feature].name, { x: 11, y: 19, room, size: 13, weight: 600 }),
+      label(question(info, split, limit), { x: 11, y: 36, room, size: 12.5 }),
+      !Number.isNaN(tree.share(node)) && label(measures, { x: 11, y: 51.5, room: room + 8, size: 10.5, fill: "var(--muted)" }),
+      svg(
+        "g",
+        { class: "fold", transform: `translate(${SPLIT.width - 9} ${SPLIT.height / 2})` },
+        svg("title", {}, folded ? `Unfold ${count(tree.leaves[node])} leaves` : "Fold"),
+        svg("rect", { x: -6, y: -16, width: knob + 12, height: 32, fill: "none", "pointer-events": "all" }),
+        svg("rect", { y: -9, width: knob, height: 18, rx: 9, fill: folded ? "var(--sunken)" : "var(--surface)", stroke: "var(--edge)" }),
+        label(text, { x: knob / 2, y: 4, room: 80, size: 11, weight: 600, anchor: "middle", fill: "var(--muted)" }),
+      ),
+    ];
+  }
+
+  /** @param {number} node */
+  describe(node) {
+    if (this.tree.isLeaf(node)) return `Leaf ${this.tree.adds(node).map((value) => signed(value)).join(", ")}`;
+    const split = this.tree.split(node);
+    return `${this.info.features[split.feature].name} ${question(this.info, split)}`;
+  }
+
+  /** @param {number} node @param {boolean} selected @param {boolean} lit */
+  #node(node, selected, lit) {
+    const { x, y, width, height } = this.box(node);
+    const leaf = this.tree.isLeaf(node);
+    const rx = leaf ? 15 : 8;
+    const attributes = {
+      id: `node-${node}`,
+      class: lit ? "lit" : undefined,
+      role: "treeitem",
+      "data-node": node,
+      "aria-level": this.tree.level[node] + 1,
+      "aria-selected": String(selected),
+      "aria-expanded": leaf ? undefined : String(this.placed.has(this.tree.yes[node])),
+      transform: `translate(${x} ${y})`,
+    };
+    return svg(
+      "g",
+      attributes,
+      svg("title", {}, this.describe(node)),
+      selected && svg("rect", { x: -4, y: -4, width: width + 8, height: height + 8, rx: rx + 4, fill: "var(--accent)", "fill-opacity": 0.22 }),
+      svg("rect", { width, height, rx, fill: "var(--surface)", stroke: lit || selected ? "var(--accent)" : "var(--edge)", "stroke-width": lit || selected ? 2 : 1 }),
+      ...(leaf ? this.#leaf(node) : this.#split(node)),
+    );
+  }
+
+  /**
+   * The nodes and edges between two heights, in full.
+   * @param {{selected: number, path: Set<number>}} marks
+   */
+  cards({ selected, path }, top = -Infinity, bottom = Infinity) {
+    const [edges, nodes] = [svg("g"), svg("g")];
+    for (const node of this.nodes) {
+      const { y, height } = this.box(node);
+      if ((y + height > top && y < bottom) || node === selected) nodes.append(this.#node(node, node === selected, path.has(node)));
+      if (node === 0) continue;
+      const parentY = this.layout.y[this.tree.parent[node]];
+      if (Math.max(y, parentY) + SPLIT.height > top && Math.min(y, parentY) < bottom) edges.append(this.#edge(node, path.has(node)));
+    }
+    return svg("g", { "font-family": FONT }, edges, nodes);
+  }
+
+  /**
+   * The whole tree in a few paths and no text, for seeing it from afar. It may be stretched.
+   * @param {{selected: number, path: Set<number>}} marks
+   */
+  sketch({ selected, path }, weight = 1) {
+    /** @param {number} node */
+    const bar = (node) => {
+      const { x, width, middle } = this.box(node);
+      return `M${x} ${middle}h${width}`;
+    };
+    /** @param {number} node */
+    const branch = (node) => (node > 0 ? this.#curve(node) : "") + bar(node);
+    /** @param {string[]} parts @param {string} stroke @param {number} width */
+    const paint = (parts, stroke, width) => svg("path", { d: parts.join(""), stroke, "stroke-width": width * weight, "vector-effect": "non-scaling-stroke" });
+    const leaves = this.nodes.filter((node) => this.tree.isLeaf(node));
+    const lit = new Set([...path, ...(this.placed.has(selected) ? this.tree.lineage(selected) : [])]);
+    return svg(
+      "g",
+      { fill: "none" },
+      paint(this.nodes.map(branch), "var(--edge)", 1),
+      paint(leaves.filter((node) => this.#leafValue(node) < 0).map(bar), "var(--down)", 2),
+      paint(leaves.filter((node) => this.#leafValue(node) >= 0).map(bar), "var(--up)", 2),
+      paint(this.nodes.filter((node) => lit.has(node)).map(branch), "var(--accent)", 2.5),
+    );
+  }
+}

@@ -1,0 +1,94 @@
+// How the prediction for the current row changes with one feature.
+import { bars, more } from "./bars.js";
+import { color, showChart } from "./chart.js";
+import { datum, fill, name, note } from "./dom.js";
+import { exact } from "./format.js";
+import { extent, range, ranked } from "./lists.js";
+import { predictionText } from "./outcome.js";
+import { marginName, valueName, valueText } from "./words.js";
+
+/** @import { Session } from "./session.js" */
+
+/** The most values of a feature to try, which bounds the wait on a very large model. */
+const MAX_POINTS = 512;
+
+/**
+ * A little more than the span of a feature's thresholds and the row's value.
+ * @param {Float32Array} thresholds
+ * @param {number} own
+ */
+export function axisRange(thresholds, own) {
+  const [low, high] = extent(thresholds, [own]);
+  const pad = (high - low) * 0.04 || Math.abs(low) * 0.1 || 1;
+  return [Math.max(low - pad, -3.4e38), Math.min(high + pad, 3.4e38)];
+}
+
+/**
+ * @param {Session} session
+ * @param {number} feature
+ * @param {number[]} points
+ */
+async function sweep(session, feature, points) {
+  const { info, state } = session;
+  const { values, margins } = await session.engine.call("sweep", session.query(), feature, Float32Array.from(points));
+  const onlyClass = values.length < margins.length;
+  return {
+    y: points.map((_, i) => (onlyClass ? margins : values)[i * info.outputs.length + state.output]),
+    unit: (onlyClass ? marginName : valueName)(info, state.output),
+  };
+}
+
+/** @param {HTMLElement} host @param {Session} session @param {number} feature @param {Splits} splits */
+async function showCategories(host, session, feature, splits) {
+  const { info } = session;
+  const described = info.features[feature];
+  const own = session.query().row[feature];
+  const named = described.categories.length;
+  const codes = named > 0 && named <= MAX_POINTS ? range(named) : ranked(splits.gains).slice(0, MAX_POINTS).map((i) => splits.points[i]);
+  const points = [...new Set([own, ...codes, NaN])];
+  const { y, unit } = await sweep(session, feature, points);
+  const rows = ranked(y.map((value, i) => (i === 0 ? Infinity : Math.abs(value - y[0])))).map((i) => ({
+    label: name(valueText(described, points[i]) + (i === 0 ? " (this row)" : "")),
+    spans: [{ from: y[0], to: y[i], color: i === 0 ? "var(--ink)" : y[i] < y[0] ? "var(--down)" : "var(--up)" }],
+    value: datum(y[i], predictionText(info, y[i])),
+    kind: i === 0 ? "total" : undefined,
+    pick: () => session.edit(feature, points[i]),
+  }));
+  /** @param {number} limit */
+  const show = (limit) => fill(host, note(`The ${unit} with each category, largest change first.`), bars(rows.slice(0, limit)), more(limit, rows.length, show));
+  show(12);
+}
+
+/** @param {HTMLElement} host @param {Session} session @param {number} feature @param {Splits} splits */
+async function showCurve(host, session, feature, splits) {
+  const { info } = session;
+  const own = session.query().row[feature];
+  const kept = ranked(splits.gains).slice(0, MAX_POINTS).map((i) => splits.points[i]);
+  const thresholds = kept.sort((a, b) => a - b);
+  const [low, high] = axisRange(splits.points, own);
+  const x = [low, ...thresholds, high];
+  const { y, unit } = await sweep(session, feature, [...x, own, NaN]);
+  const [atOwn, whenMissing] = y.splice(x.length);
+  const stretch = (/** @type {number} */ i) => {
+    if (thresholds.length === 0) return "any value";
+    if (i === 0) return `below ${exact(x[1])}`;
+    return i >= thresholds.length ? `from ${exact(x[thresholds.length])}` : `${exact(x[i])} to ${exact(x[i + 1])}`;
+  };
+  showChart(host, {
+    label: `The ${unit} by ${info.features[feature].name}. Enter gives the row that value.`,
+    x,
+    height: 220,
+    xTitle: info.features[feature].name,
+    series: [{ name: unit, color: color(session.state.output), kind: "step", y }],
+    mark: Number.isNaN(own) ? undefined : { x: own, y: atOwn, label: `this row: ${exact(own)}` },
+    describe: (i) => [stretch(i), predictionText(info, y[i])],
+    pick: (i) => session.edit(feature, i === 0 || i > thresholds.length ? Number(x[i].toPrecision(6)) : x[i]),
+  });
+  const thinned = kept.length < splits.points.length ? ` The curve is sampled at the ${MAX_POINTS} thresholds of highest gain.` : "";
+  host.append(note(`With this feature missing${Number.isNaN(own) ? ", as it is in this row" : ""}: `, datum(whenMissing, predictionText(info, whenMissing)), `.${thinned}`));
+}
+
+/** @param {HTMLElement} host @param {Session} session @param {number} feature @param {Splits} splits */
+export function showEffect(host, session, feature, splits) {
+  return (session.info.features[feature].categorical ? showCategories : showCurve)(host, session, feature, splits);
+}

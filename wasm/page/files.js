@@ -1,0 +1,63 @@
+// Takes in files, whether dropped or chosen.
+import { byId, h } from "./dom.js";
+import { bytes } from "./format.js";
+
+/** A file is held twice, and then parsed, within the 4 GiB that WebAssembly can address. */
+const MAX_MODEL_BYTES = 512 * 2 ** 20;
+const MAX_CSV_BYTES = 256 * 2 ** 20;
+
+/** @param {File} file */
+export function isTable(file) {
+  return /\.(csv|tsv|txt)$/i.test(file.name);
+}
+
+/** @param {File} file */
+export function checkSize(file) {
+  const limit = isTable(file) ? MAX_CSV_BYTES : MAX_MODEL_BYTES;
+  if (file.size === 0) throw new Error("it is empty");
+  if (file.size > limit) throw new Error(`it is too large: ${bytes(file.size)}, where this page reads up to ${bytes(limit)}`);
+}
+
+/**
+ * Returns functions that open the browser's file dialog.
+ * @param {(file: File, compare: boolean) => void} take
+ * @param {() => {canCompare: boolean, comparing: boolean}} situation
+ */
+export function acceptFiles(take, situation) {
+  const compareZone = h("div", { id: "drop-compare" }, h("b", {}, "Compare"), "a model with the current one");
+  const overlay = h("div", { id: "drop", hidden: true }, h("div", { id: "drop-open" }, h("b", {}, "Open"), "a model to view, or a CSV file to score"), compareZone);
+  document.body.append(overlay);
+  addEventListener("dragover", (event) => {
+    if (!event.dataTransfer?.types.includes("Files")) return;
+    event.preventDefault();
+    overlay.hidden = false;
+    compareZone.hidden = !situation().canCompare;
+    byId("drop-open").hidden = situation().comparing;
+    for (const zone of overlay.children) zone.classList.toggle("over", zone.contains(/** @type {Node} */ (event.target)));
+  });
+  overlay.addEventListener("dragleave", (event) => (overlay.hidden = event.relatedTarget === null));
+  overlay.addEventListener("pointermove", () => (overlay.hidden = true));
+  addEventListener("drop", (event) => {
+    const file = event.dataTransfer?.files[0];
+    overlay.hidden = true;
+    if (!file) return;
+    event.preventDefault();
+    take(file, situation().comparing || compareZone.contains(/** @type {Node} */ (event.target)));
+  });
+
+  /** @param {string} id @param {string} accept @param {boolean} compare */
+  function chooser(id, accept, compare) {
+    const input = h("input", { id, type: "file", accept, hidden: true });
+    input.addEventListener("change", () => {
+      if (input.files?.[0]) take(input.files[0], compare);
+      input.value = "";
+    });
+    document.body.append(input);
+    return () => input.click();
+  }
+  return {
+    any: chooser("choose-any", ".json,.ubj,.model,.csv,.tsv,.txt", false),
+    table: chooser("choose-table", ".csv,.tsv,.txt", false),
+    other: chooser("choose-other", ".json,.ubj,.model", true),
+  };
+}

@@ -1,0 +1,44 @@
+// Shows a prediction.
+import { bars } from "./bars.js";
+import { color } from "./chart.js";
+import { datum, h, name } from "./dom.js";
+import { number, percent, signed } from "./format.js";
+import { ranked } from "./lists.js";
+import { link, marginName, valueName } from "./words.js";
+
+/**
+ * @param {Summary} info
+ * @param {number} value
+ */
+export function predictionText(info, value) {
+  return link(info) === "logit" || info.objective === "multi:softprob" ? percent(value) : number(value, 5);
+}
+
+/**
+ * @param {Summary} info
+ * @param {Prediction} prediction
+ * @param {{before?: Prediction, output?: number, pick?: (output: number) => void}} options
+ */
+export function outcome(info, { values, margins }, { before, output = -1, pick }) {
+  /** @param {Node} figure @param {(Node | string)[]} caption */
+  const headline = (figure, ...caption) => h("p", { class: "headline" }, h("strong", {}, figure), h("span", {}, ...caption));
+  if (margins.length === 1) {
+    const margin = link(info) === "identity" ? [] : [` · ${marginName(info, 0).replace(/ of .*/, "")} `, h("span", { class: "margin" }, datum(margins[0], number(margins[0])))];
+    const change = before && before.values[0] !== values[0] ? [` · ${predictionText(info, before.values[0])} before your edits`] : [];
+    return [headline(h("span", { "data-output": 0 }, datum(values[0], predictionText(info, values[0]))), valueName(info, 0), ...margin, ...change)];
+  }
+  // multi:softmax predicts only the class, so its bars show the scores.
+  const onlyClass = values.length === 1;
+  const shown = onlyClass ? margins : values;
+  const best = ranked(shown)[0];
+  const rows = info.outputs.map((text, i) => ({
+    label: name(text),
+    spans: [{ from: 0, to: shown[i], color: color(i) }],
+    value: h("span", { "data-output": onlyClass ? undefined : i }, datum(shown[i], onlyClass ? signed(shown[i]) : predictionText(info, shown[i]))),
+    pick: pick && (() => pick(i)),
+    kind: i === output ? "chosen" : undefined,
+  }));
+  if (link(info) !== "softmax") return [bars(rows)];
+  const figure = h("span", { "data-output": onlyClass ? 0 : undefined }, datum(onlyClass ? values[0] : best, info.outputs[best]));
+  return [headline(figure, onlyClass ? "has the highest score" : "is the most likely class"), bars(rows, onlyClass ? undefined : [0, 1])];
+}

@@ -1,0 +1,123 @@
+// The frame of the page: its heading, its tabs, and the view that they choose.
+import { compareView } from "./compare.js";
+import { button, byId, fill, h, iconButton } from "./dom.js";
+import { plural } from "./format.js";
+import { VIEWS, decodeState, encodeState } from "./fragment.js";
+import { overview } from "./overview.js";
+import { splitsView } from "./splits.js";
+import { treeView } from "./treeview.js";
+import { whatIf } from "./whatif.js";
+
+/** @import { Session } from "./session.js" */
+
+const THEME = "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2v12M8 4.5h4.5M8 7h5.5M8 9.5h5.5M8 12h4";
+
+function switchTheme() {
+  const root = document.documentElement;
+  root.dataset.theme = getComputedStyle(root).colorScheme === "dark" ? "light" : "dark";
+}
+
+export class Shell {
+  /** @type {Session | null} */
+  session = null;
+  /** @type {Map<string, View>} Each view is built when it is first shown. */
+  #views = new Map();
+  #tabs = Object.entries(VIEWS).map(([view, text]) => button(text, () => this.session?.set({ view }), { id: `tab-${view}`, role: "tab", "aria-controls": "view" }));
+  #urlTimer = 0;
+
+  /** @param {Record<"any" | "table" | "other", () => void>} choose */
+  constructor(choose) {
+    this.choose = choose;
+    fill(byId("tools"), button("Open file", choose.any, { id: "open" }), iconButton(THEME, "Switch between light and dark", switchTheme, { id: "theme" }));
+    byId("tabs").addEventListener("keydown", (event) => {
+      const step = { ArrowLeft: this.#tabs.length - 1, ArrowRight: 1 }[event.key];
+      if (step === undefined) return;
+      const next = this.#tabs[(this.#tabs.findIndex((tab) => tab === event.target) + step) % this.#tabs.length];
+      next.focus();
+      next.click();
+    });
+    addEventListener("hashchange", () => {
+      if (!this.session) return;
+      this.session.state = decodeState(location.hash, this.session.info, this.session.sample);
+      this.#render();
+    });
+  }
+
+  invite() {
+    const invitation = h(
+      "div",
+      { class: "invitation" },
+      h("h2", {}, "Drop a model here"),
+      h("p", {}, "Any XGBoost or Coppice model, as JSON or UBJSON. It is read on this computer and sent nowhere."),
+      button("Choose a model", this.choose.any, { class: "primary" }),
+    );
+    fill(byId("view"), invitation);
+  }
+
+  /**
+   * Shows a session from scratch: a new one, or the current one after it took in a file.
+   * @param {Session} session
+   */
+  show(session) {
+    this.session = session;
+    this.#views.clear();
+    const { info } = session;
+    document.title = byId("title").title = byId("title").textContent = session.name;
+    byId("subtitle").textContent = `${info.objective} · ${plural(info.treeGain.length, "tree")} · ${plural(info.features.length, "feature")}`;
+    fill(byId("tabs"), ...this.#tabs);
+    byId("view").setAttribute("role", "tabpanel");
+    session.changed = (before) => {
+      this.#render();
+      this.#record(session, before);
+    };
+    this.#render();
+  }
+
+  /** @param {Session} session @param {string} view @returns {View} */
+  #build(session, view) {
+    if (view === "tree") return treeView(session);
+    if (view === "whatif") return whatIf(session, this.choose.table);
+    if (view === "splits") return splitsView(session);
+    if (view === "compare") return compareView(session, this.choose.other);
+    return overview(session);
+  }
+
+  #render() {
+    if (!this.session) return;
+    const name = this.session.state.view;
+    const view = this.#views.get(name) ?? this.#build(this.session, name);
+    this.#views.set(name, view);
+    for (const tab of this.#tabs) {
+      tab.setAttribute("aria-selected", String(tab.id === `tab-${name}`));
+      tab.tabIndex = tab.id === `tab-${name}` ? 0 : -1;
+    }
+    if (!view.element.isConnected) {
+      const panel = byId("view");
+      const focused = panel.contains(document.activeElement);
+      fill(panel, view.element).setAttribute("aria-labelledby", `tab-${name}`);
+      panel.className = name;
+      panel.scrollTop = 0;
+      if (focused) panel.focus({ preventScroll: true });
+    }
+    view.refresh();
+  }
+
+  /**
+   * A new view is a step in the browser's history; other changes only update the URL.
+   * @param {Session} session
+   * @param {State} before
+   */
+  #record(session, before) {
+    // A page inside a notebook has no URL of its own.
+    if (location.protocol === "about:") return;
+    const url = (/** @type {State} */ state) => location.href.split("#")[0] + encodeState(state, session.sample);
+    clearTimeout(this.#urlTimer);
+    if (before.view !== session.state.view) {
+      history.replaceState(null, "", url(before));
+      history.pushState(null, "", url(session.state));
+    } else {
+      // Browsers limit how often history may change, and a slider would exceed it.
+      this.#urlTimer = setTimeout(() => history.replaceState(null, "", url(session.state)), 150);
+    }
+  }
+}

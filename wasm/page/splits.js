@@ -1,0 +1,149 @@
+// The view that finds splits by feature or category.
+import { bars, more } from "./bars.js";
+import { color, showChart } from "./chart.js";
+import { button, card, fill, h, name, note, table } from "./dom.js";
+import { axisRange, showEffect } from "./effect.js";
+import { compact, count, exact, number, plural } from "./format.js";
+import { ranked } from "./lists.js";
+import { latest } from "./messages.js";
+import { byImportance } from "./overview.js";
+import { missingAnswer, question, valueText } from "./words.js";
+
+/** @import { Session } from "./session.js" */
+
+const MAX_MATCHES = 200;
+const SPLITS_AT_FIRST = 12;
+
+/**
+ * Features whose name holds the text, and then categories that do.
+ * @param {Summary} info
+ * @param {number[]} order
+ * @param {string} text
+ */
+function search({ features }, order, text) {
+  const wanted = text.trim().toLowerCase();
+  const holds = (/** @type {string} */ candidate) => candidate.toLowerCase().includes(wanted);
+  const matches = order.filter((feature) => holds(features[feature].name)).map((feature) => ({ feature, category: -1 }));
+  for (const feature of wanted === "" ? [] : order) {
+    features[feature].categories.forEach((candidate, category) => holds(candidate) && matches.push({ feature, category }));
+  }
+  return matches;
+}
+
+/** @param {Session} session @param {number[]} order */
+function finder(session, order) {
+  const { info } = session;
+  const input = h("input", { id: "search", type: "search", placeholder: "Feature or category", "aria-label": "Search features and categories", input: list });
+  const results = h("div", { id: "matches", class: "matches" });
+  /** @type {{feature: number, category: number, element: HTMLElement}[]} */
+  let shown = [];
+  function list() {
+    const matches = search(info, order, input.value);
+    shown = matches.slice(0, MAX_MATCHES).map((match) => {
+      const feature = info.features[match.feature];
+      const [main, aside] = match.category < 0 ? [feature.name, count(info.use.splits[match.feature])] : [feature.categories[match.category], feature.name];
+      return { ...match, element: h("button", { type: "button", click: () => session.set(match) }, name(main), name(aside)) };
+    });
+    const beyond = matches.length - shown.length;
+    fill(results, ...shown.map((match) => match.element), matches.length === 0 && note("Nothing matches."), beyond > 0 && note(`Search to narrow down ${count(beyond)} more.`));
+    mark();
+  }
+  function mark() {
+    const { feature, category } = session.state;
+    for (const match of shown) match.element.setAttribute("aria-pressed", String(match.feature === (feature < 0 ? order[0] : feature) && match.category === category));
+  }
+  input.addEventListener("keydown", (event) => event.key === "Enter" && shown[0]?.element.click());
+  list();
+  return { element: card("finder", "Find splits", null, input, results), mark };
+}
+
+/** @param {HTMLElement} host @param {Session} session @param {number} feature @param {Splits} splits */
+function showPoints(host, session, feature, { points, gains, counts }) {
+  const described = session.info.features[feature];
+  if (points.length === 0) {
+    fill(host, note("No tree splits on a value of this feature."));
+  } else if (described.categorical) {
+    const rows = ranked(gains).map((i) => ({
+      label: name(valueText(described, points[i])),
+      spans: [{ from: 0, to: gains[i], color: color(0) }],
+      value: plural(counts[i], "split"),
+      pick: described.categories.length > 0 ? () => session.set({ feature, category: points[i] }) : undefined,
+      kind: points[i] === session.state.category ? "chosen" : undefined,
+    }));
+    /** @param {number} limit */
+    const show = (limit) => fill(host, bars(rows.slice(0, limit)), more(limit, rows.length, show));
+    show(8);
+  } else {
+    showChart(host, {
+      label: "Total gain at each threshold",
+      x: [...points],
+      xRange: axisRange(points, session.query().row[feature]),
+      xTitle: described.name,
+      height: 130,
+      series: [{ name: "total gain", color: color(0), kind: "bars", y: [...gains] }],
+      describe: (i) => [`< ${exact(points[i])}`, `${plural(counts[i], "split")}, gain ${compact(gains[i])}`],
+    });
+  }
+}
+
+/** @param {Session} session @param {Splits} splits */
+function splitTable(session, { best }) {
+  const rows = best.map((split) => [
+    button(name(question(session.info, split)), () => session.openTree(split.tree, split.node), { class: "link" }),
+    missingAnswer(split),
+    String(split.tree),
+    String(split.depth),
+    number(split.cover),
+    number(split.gain),
+  ]);
+  return table(["Question", "Missing", "Tree", "Depth", "Cover", "Gain"], rows);
+}
+
+/**
+ * @param {Session} session
+ * @returns {View}
+ */
+export function splitsView(session) {
+  const { info, engine } = session;
+  const order = byImportance(info);
+  const side = finder(session, order);
+  const [effect, points, list] = [h("div"), h("div"), h("div")];
+  const [effectTitle, pointsTitle, listTitle] = [h("span"), h("span"), h("span")];
+  const outputs = session.outputMenu("effect-output");
+  const editRow = button("Edit the row", () => session.set({ view: "whatif" }), { class: "link" });
+  const main = h(
+    "div",
+    { class: "stack" },
+    card("effect", effectTitle, h("div", { class: "picker" }, editRow, outputs), effect),
+    card("thresholds", pointsTitle, null, points),
+    card("split-list", listTitle, "Highest gain first. Click one to see it in its tree", list),
+  );
+  let listed = { subject: "", limit: SPLITS_AT_FIRST };
+
+  const update = latest(main, async () => {
+    const { category } = session.state;
+    const feature = session.state.feature < 0 ? order[0] : session.state.feature;
+    const described = info.features[feature];
+    const subject = `${feature} ${category}`;
+    if (listed.subject !== subject) listed = { subject, limit: SPLITS_AT_FIRST };
+    const splits = await engine.call("splits", feature, category, listed.limit);
+    await showEffect(effect, session, feature, splits);
+    effectTitle.textContent = `Effect of ${described.name} on ${session.rowName()}`;
+    pointsTitle.textContent = described.categorical ? "Categories, by the gain of the splits that name them" : plural(splits.points.length, "threshold");
+    listTitle.textContent = `${plural(splits.count, "split")} on ${described.name}${category < 0 ? "" : ` with ${described.categories[category]}`}`;
+    showPoints(points, session, feature, splits);
+    /** @param {number} limit */
+    const lengthen = (limit) => {
+      listed.limit = limit;
+      void update();
+    };
+    fill(list, splits.count > 0 && splitTable(session, splits), more(splits.best.length, splits.count, lengthen));
+  });
+
+  function refresh() {
+    outputs.selectedIndex = session.state.output;
+    side.mark();
+    if (order.length > 0) void update();
+  }
+  return { element: h("div", { class: "sided" }, side.element, main), refresh };
+}

@@ -1,0 +1,128 @@
+// The shapes that come from Go: see wasm/internal/explore, and wasm/content.go.
+
+/**
+ * @typedef {object} Feature
+ * @property {string} name
+ * @property {boolean} categorical
+ * @property {string[]} categories Empty when the codes have no names.
+ */
+
+/**
+ * @typedef {object} Summary
+ * @property {string} objective
+ * @property {Feature[]} features
+ * @property {boolean} named Whether the features' names are the model's own.
+ * @property {string[]} outputs
+ * @property {string[]} classes
+ * @property {Int32Array} roundEnds
+ * @property {number} bestRounds
+ * @property {number} leaves
+ * @property {number} depth
+ * @property {Float64Array} treeGain
+ * @property {Int32Array} treeOutput -1 for a tree with vector leaves.
+ * @property {Record<"splits" | "gain" | "cover" | "low" | "high" | "typical", Float64Array>} use
+ */
+
+/**
+ * @typedef {object} TreeColumns
+ * @property {number} weight
+ * @property {Int32Array} left
+ * @property {Int32Array} right
+ * @property {Int32Array} feature
+ * @property {Float32Array} threshold
+ * @property {Float32Array} gain
+ * @property {Float32Array} cover
+ * @property {Uint8Array} missingLeft
+ * @property {Uint8Array} categorical
+ * @property {Int32Array} categoryStarts
+ * @property {Int32Array} categories
+ * @property {number} width Values per node.
+ * @property {Float32Array} values
+ */
+
+/**
+ * @typedef {object} Split
+ * @property {number} feature
+ * @property {number} threshold
+ * @property {boolean} categorical
+ * @property {Int32Array} categories The codes that go right.
+ * @property {boolean} missingLeft
+ */
+
+/**
+ * @typedef {object} Splits
+ * @property {number} count
+ * @property {(Split & {tree: number, node: number, depth: number, gain: number, cover: number})[]} best
+ * @property {Float32Array} points Each threshold or category code that is used, ascending.
+ * @property {Float64Array} gains
+ * @property {Int32Array} counts
+ */
+
+/**
+ * @typedef {object} Prediction
+ * @property {Float32Array} values
+ * @property {Float32Array} margins
+ * @property {Int32Array} leaves One for every tree of the model.
+ * @property {Float32Array} running The margins before the first round and after each.
+ */
+
+/** @typedef {{name: string, missing: boolean, onlyMissing: boolean, low: number, high: number, categories: string[], except: boolean}} Condition */
+/** @typedef {{row: Float32Array, start: Float32Array, allRounds: boolean}} Query */
+/** @typedef {{x: Float64Array, y: Float64Array, width: number, height: number}} Layout */
+
+/**
+ * @typedef {object} Sample
+ * @property {string} name
+ * @property {ArrayLike<number>} numbers Where each row is in its file, counting from 1.
+ * @property {Float32Array} values
+ * @property {Float32Array} starts Start margins, if the rows have them.
+ * @property {string[]} labels
+ */
+
+/**
+ * @typedef {object} Run
+ * @property {string} device
+ * @property {number} firstRound
+ * @property {number} seconds
+ * @property {{dataset: string, metric: string, values: (number | null)[]}[]} curves
+ * @property {boolean} onDevice
+ * @property {number} peak
+ * @property {{seconds: number, rounds: number, phase: string, bytes?: Record<string, number>}[]} memory
+ */
+
+/**
+ * @typedef {object} Content
+ * @property {string} title
+ * @property {Run | null} run
+ * @property {{name: string, numbers: number[], values: string, starts: string, labels: string[]} | null} rows
+ */
+
+/**
+ * @typedef {object} Commands
+ * @property {(file: Uint8Array, packed: boolean) => Summary} load
+ * @property {(index: number) => TreeColumns} tree
+ * @property {(tree: number, node: number) => Condition[]} rule
+ * @property {(upper: Int32Array, lower: Int32Array, widths: Float32Array, heights: Float32Array, nodeGap: number, levelGap: number) => Layout} layout
+ * @property {(query: Query) => Prediction} predict
+ * @property {(query: Query, part: number) => {contribs: Float32Array, parts: number}} explain
+ * @property {(query: Query, feature: number, points: Float32Array) => {values: Float32Array, margins: Float32Array}} sweep
+ * @property {(feature: number, category: number, limit: number) => Splits} splits
+ * @property {(file: Uint8Array) => {rows: number, sample: Float32Array, notes: string[]}} readCSV
+ * @property {(first: number, allRounds: boolean, contribs: boolean) => {text: Uint8Array, next: number}} scoreCSV
+ */
+
+/**
+ * @typedef {object} State
+ * @property {string} view
+ * @property {number} tree
+ * @property {number} node -1 for none, as in the next three.
+ * @property {number} row
+ * @property {number} feature
+ * @property {number} category
+ * @property {Map<number, number>} edits The values that differ from the row's, by feature.
+ * @property {number} output
+ * @property {boolean} allRounds
+ * @property {boolean} path Whether the tree shows the row's path.
+ */
+
+/** @typedef {{element: HTMLElement, refresh: () => void}} View */

@@ -1,0 +1,112 @@
+// Says what splits, paths and margins mean.
+import { exact, number, signed } from "./format.js";
+
+/** A threshold this low only asks whether the value is missing. */
+const MISSING_ONLY = -3.4028234663852886e38;
+
+/** @param {Feature} feature @param {number} value */
+export function valueText(feature, value) {
+  if (Number.isNaN(value)) return "missing";
+  return feature.categories[value] ?? exact(value);
+}
+
+/** @param {string[]} names @param {number} limit */
+function listed(names, limit) {
+  return names.slice(0, limit).join(", ") + (names.length > limit ? ` and ${names.length - limit} more` : "");
+}
+
+/**
+ * Whether the answer "yes" to a split's question leads to its left child.
+ * @param {Split} split
+ */
+export function yesIsLeft(split) {
+  return !split.categorical;
+}
+
+/** @param {Split} split */
+export function missingAnswer(split) {
+  return split.missingLeft === yesIsLeft(split) ? "yes" : "no";
+}
+
+/**
+ * A split's question, without the feature's name.
+ * @param {Summary} info
+ * @param {Split} split
+ * @param {number} limit The most categories to name.
+ */
+export function question(info, split, limit = 6) {
+  if (split.categorical) {
+    const names = listed(Array.from(split.categories, (code) => valueText(info.features[split.feature], code)), limit);
+    return split.categories.length === 1 ? `is ${names}` : `in ${names || "no category"}`;
+  }
+  return split.threshold <= MISSING_ONLY && split.missingLeft ? "is missing" : `< ${exact(split.threshold)}`;
+}
+
+/**
+ * What a condition asks of its feature, without the feature's name.
+ * @param {Condition} condition
+ */
+export function conditionText({ missing, onlyMissing, low, high, categories, except }) {
+  if (onlyMissing) return "is missing";
+  if (high <= low) return "has no possible value";
+  const bounds = [low > MISSING_ONLY && `at least ${exact(low)}`, high < Infinity && `below ${exact(high)}`].filter(Boolean);
+  const choice = categories.length > 1 ? (except ? "none of " : "one of ") : except ? "not " : "";
+  const values = categories.length > 0 ? choice + listed(categories, 40) : bounds.join(" and ") || "present";
+  return `is ${values}${missing ? ", or is missing" : ""}`;
+}
+
+/**
+ * How margins become predictions.
+ * @param {Summary} info
+ */
+export function link({ objective }) {
+  if (/:logistic$/.test(objective)) return "logit";
+  if (/^multi:/.test(objective)) return "softmax";
+  if (/poisson|gamma|tweedie|^survival:/.test(objective)) return "log";
+  return /^rank:|^binary:|expectile/.test(objective) ? "score" : "identity";
+}
+
+/**
+ * What the prediction for an output is.
+ * @param {Summary} info
+ * @param {number} output
+ */
+export function valueName(info, output) {
+  const many = info.outputs.length > 1;
+  if (link(info) === "softmax" || link(info) === "logit") {
+    return `probability of ${many ? info.outputs[output] : (info.classes[1] ?? "label 1")}`;
+  }
+  const kind = { "survival:cox": "hazard ratio", "survival:aft": "survival time" }[info.objective] ?? "prediction";
+  return many ? `${kind} for ${info.outputs[output]}` : kind;
+}
+
+/**
+ * What the margin of an output is.
+ * @param {Summary} info
+ * @param {number} output
+ */
+export function marginName(info, output) {
+  switch (link(info)) {
+    case "logit":
+      return valueName(info, output).replace("probability", "log-odds");
+    case "log":
+      return `log of the ${valueName(info, output)}`;
+    case "identity":
+      return valueName(info, output);
+    default:
+      return info.outputs.length > 1 ? `score of ${info.outputs[output]}` : "score";
+  }
+}
+
+/** @param {Summary} info @param {number} output @param {number} added */
+export function leafMeaning(info, output, added) {
+  const factor = number(Math.exp(added));
+  const consequence = {
+    logit: ` That multiplies the odds by ${factor}.`,
+    softmax: ` That multiplies its odds against the other classes by ${factor}.`,
+    log: ` That multiplies the ${valueName(info, output)} by ${factor}.`,
+    score: "",
+    identity: "",
+  }[link(info)];
+  return `For a row that ends here, this tree adds ${signed(added, 4)} to the ${marginName(info, output)}.${consequence}`;
+}
