@@ -63,6 +63,9 @@ func ReadLibSVMFrom(r io.Reader, name string, options LibSVMOptions) (*Dataset, 
 	if first, other, found := table.UnevenGroup(d.Group, d.Weight); found {
 		return nil, fmt.Errorf("%s: qid %d has the weights %v and %v; a group has one weight", name, d.Group[first], d.Weight[first], d.Weight[other])
 	}
+	if d.Weight != nil && d.Group == nil {
+		d.Warnings = []string{name + ": the first field of each line was read as label:weight; if the file has no labels, start each line with a space"}
+	}
 	return d, nil
 }
 
@@ -134,7 +137,7 @@ func (c *svmChunk) parseRow(line []byte, number int) (err error) {
 	if len(field) == 0 {
 		return nil
 	}
-	// A line without a label starts with a space, as scikit-learn and XGBoost expect, or with its qid.
+	// A line without a label starts with a space or with its qid.
 	if indented := line[0] <= ' '; !bytes.HasPrefix(field, []byte("qid:")) && (!indented || bytes.IndexByte(field, ':') < 0) {
 		if err := row.parseLabel(field); err != nil {
 			return err

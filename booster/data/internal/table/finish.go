@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/coppice-ml/coppice/booster/model"
-	"github.com/coppice-ml/coppice/internal/csvtext"
 )
 
 const maxWarnings = 20
@@ -33,6 +32,9 @@ func (b *Builder) Finish() (*Dataset, *Dense, error) {
 			if err := b.checkClasses(c, codes); err != nil {
 				return nil, nil, err
 			}
+		}
+		if c.known == nil && c.role != roleGroup {
+			b.reviewCategories(c, codes)
 		}
 		changes = append(changes, recoding{slot, codes})
 	}
@@ -122,43 +124,4 @@ func checkExtra(role role, value, label float32) error {
 		return fmt.Errorf("the upper bound %v is below the label, %v", value, label)
 	}
 	return nil
-}
-
-func (b *Builder) reviewPrecision(c *column) {
-	if c.merges && c.kind == csvtext.Date {
-		b.Warn("column %s has different times that become the same in float32, which keeps dates to about 6 minutes", c)
-	} else if c.merges {
-		b.Warn("column %s has different numbers that become the same in float32, which keeps about 7 digits; subtract an offset or, if they are codes, add the column to Categorical", c)
-	}
-}
-
-// reviewFeature warns of a feature that is unlikely to be what the user wants to train on.
-func (b *Builder) reviewFeature(x *Dense, slot, categories int) {
-	c := b.columns[slot]
-	b.reviewPrecision(c)
-	switch {
-	case c.cells == 0:
-		b.Warn("column %s has no values", c)
-	case x.Rows < cleanEvidence:
-	case categories*10 > x.Rows*9 || c.kind == csvtext.Number && looksLikeID(c.name, x, slot):
-		b.Warn("column %s looks like an id, which differs in every row and teaches a model nothing; add it to Ignore", c)
-	}
-}
-
-// looksLikeID looks in the first rows for a counter, or for different whole numbers under a name like an id's.
-func looksLikeID(name string, x *Dense, slot int) bool {
-	lower := strings.ToLower(name)
-	named := lower == "id" || strings.HasSuffix(lower, "_id") || strings.HasSuffix(lower, " id") ||
-		strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "ID") && name != strings.ToUpper(name)
-	rows, counts := min(x.Rows, mixedEvidence), true
-	seen := map[float32]bool{}
-	for row := range rows {
-		value := x.Values[row*x.Cols+slot]
-		counts = counts && value == x.Values[slot]+float32(row)
-		if float64(value) != math.Trunc(float64(value)) || seen[value] || !counts && !named {
-			return false
-		}
-		seen[value] = true
-	}
-	return true
 }

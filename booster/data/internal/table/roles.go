@@ -203,6 +203,7 @@ func (b *Builder) ownFeatures(h *header, free []int) ([]*column, error) {
 	for _, col := range free {
 		name := h.names[col]
 		switch {
+		case h.named && name == "" && len(b.source.Sample) > 0 && b.source.IsBlank(col):
 		case h.named && name == "" && col == 0:
 			b.Warn("column 1 has no name, like an index that pandas or R wrote, and was left out; name it to use it")
 		case h.named && name == "":

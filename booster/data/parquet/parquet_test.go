@@ -1,0 +1,115 @@
+package parquet_test
+
+import (
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	pq "github.com/parquet-go/parquet-go"
+
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/data/parquet"
+)
+
+func ExampleRead() {
+	rows, err := parquet.Read("testdata/frame_snappy.parquet", data.CSVOptions{Label: "species"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(rows.Rows(), rows.Classes, rows.Features[3])
+	// Output: 4 [a b c] {island true [Oslo Zürich]}
+}
+
+func TestEqualsCSV(t *testing.T) {
+	for pattern, twin := range map[string]string{"frame_*.parquet": "frame.csv", "types_*.parquet": "types.csv", "folder": "folder.csv"} {
+		options := data.CSVOptions{Label: "species"}
+		want, err := data.ReadCSV(filepath.Join("testdata", twin), options)
+		paths, _ := filepath.Glob(filepath.Join("testdata", pattern))
+		if err != nil || len(paths) == 0 {
+			t.Fatal(paths, err)
+		}
+		if twin == "types.csv" {
+			options.Ignore = []string{"tags"}
+		}
+		for _, path := range paths {
+			if got, err := parquet.Read(path, options); err != nil {
+				t.Error(err)
+			} else if got.Fingerprint() != want.Fingerprint() {
+				t.Errorf("%s:\ngot  %v %v\nwant %v %v", path, got.Features, got.X, want.Features, want.X)
+			}
+		}
+	}
+}
+
+func TestPandasCategoryOfNumbers(t *testing.T) {
+	d, err := parquet.Read("testdata/category.parquet", data.CSVOptions{})
+	if err != nil || fmt.Sprint(d.Features) != "[{zip true [10115 75001]}]" {
+		t.Errorf("got %+v, %v", d, err)
+	}
+}
+
+func TestManyPagesAndRowGroups(t *testing.T) {
+	type row struct {
+		X    float64
+		Name string `parquet:"Name,plain"`
+		Y    int64
+	}
+	rows := make([]row, 100000)
+	for at := range rows {
+		rows[at] = row{float64(at) / 7, fmt.Sprint("n", at%1009), int64(at % 5)}
+	}
+	path := filepath.Join(t.TempDir(), "many.parquet")
+	if err := pq.WriteFile(path, rows, pq.MaxRowsPerRowGroup(30001), pq.PageBufferSize(2000), pq.Compression(&pq.Snappy)); err != nil {
+		t.Fatal(err)
+	}
+	want, err := data.FromStructs(rows, data.CSVOptions{Label: "Y"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := parquet.Read(path, data.CSVOptions{Label: "Y"}); err != nil || got.Fingerprint() != want.Fingerprint() {
+		t.Errorf("the datasets differ, or there is the error %v", err)
+	}
+}
+
+func TestErrors(t *testing.T) {
+	delta := t.TempDir()
+	if err := os.Mkdir(filepath.Join(delta, "_delta_log"), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ path, label, want string }{
+		{"testdata/types_v2.parquet", "species", `column "tags" holds lists`},
+		{"testdata/frame_zstd.parquet", "length", `row 2, column "length": the label is missing`},
+		{"testdata/frame_zstd.parquet", "specie", `did you mean "species"`},
+		{"testdata/frame.csv", "", "not a whole Parquet file"},
+		{t.TempDir(), "", "no Parquet files"},
+		{delta, "", "deleted rows"},
+	} {
+		if _, err := parquet.Read(c.path, data.CSVOptions{Label: c.label}); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got the error %v, want one with %q", c.path, err, c.want)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for _, name := range []string{"frame_snappy", "types_spark", "types_v2"} {
+		content, err := os.ReadFile("testdata/" + name + ".parquet")
+		if err != nil {
+			f.Fatal(err)
+		}
+		f.Add(content)
+	}
+	path := filepath.Join(f.TempDir(), "fuzz.parquet")
+	f.Fuzz(func(t *testing.T, content []byte) {
+		if err := os.WriteFile(path, content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if d, err := parquet.Read(path, data.CSVOptions{Ignore: []string{"tags"}}); err == nil {
+			if err := d.Validate(); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+}

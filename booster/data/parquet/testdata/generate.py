@@ -1,0 +1,77 @@
+"""Writes the Parquet fixtures, each beside the CSV file that it must equal. Needs pandas and pyarrow."""
+
+import datetime as dt
+import shutil
+import uuid
+from decimal import Decimal
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+HERE = Path(__file__).parent
+MOMENTS = [dt.datetime(2024, 1, 31, 12, 30), None, dt.datetime(1969, 7, 20, 20, 17, 40), dt.datetime(2000, 2, 29)]
+
+
+def write_frame() -> None:
+    """A frame with an index and pandas' own types, in each codec."""
+    frame = pd.DataFrame(
+        {
+            "species": ["b", "a", "b", "c"],
+            "length": [1.234, None, -0.1, 1e-7],
+            "count": pd.array([3, None, -7, 0], dtype="Int64"),
+            "alive": pd.array([True, False, None, True], dtype="boolean"),
+            "island": pd.Categorical(["Zürich", None, "Oslo", "Oslo"], categories=["Zürich", "Oslo"]),
+            "seen": pd.to_datetime(MOMENTS),
+        },
+        index=[7, 3, 9, 4],
+    )
+    frame.to_csv(HERE / "frame.csv")
+    for codec in ("snappy", "gzip", "zstd", "lz4", "brotli"):
+        frame.to_parquet(HERE / f"frame_{codec}.parquet", compression=codec)
+    pd.DataFrame({"zip": pd.Categorical([10115, 75001, 10115])}).to_parquet(HERE / "category.parquet")
+
+
+def write_types() -> None:
+    """Arrow's other types, as version 2 pages and as Spark stores them."""
+    amounts = [Decimal("12.34"), Decimal("-0.05"), None, Decimal("1000.00")]
+    table = pa.table(
+        {
+            "species": ["b", "a", "b", "c"],
+            "small": pa.array([-128, 127, None, 0], pa.int8()),
+            "unsigned": pa.array([2**32 - 1, 0, None, 5], pa.uint32()),
+            "huge": pa.array([2**64 - 1, 0, None, 5], pa.uint64()),
+            "half": pa.array([0.5, -2.25, None, 2.0**-24], pa.float32()).cast(pa.float16()),
+            "single": pa.array([0.1, float("nan"), None, 3.0], pa.float32()),
+            "amount": pa.array(amounts, pa.decimal128(9, 2)),
+            "wide": pa.array(amounts, pa.decimal128(38, 18)),
+            "day": pa.array([moment and moment.date() for moment in MOMENTS], pa.date32()),
+            "clock": pa.array([moment and moment.time() for moment in MOMENTS], pa.time64("us")),
+            "millis": pa.array(MOMENTS, pa.timestamp("ms", tz="UTC")),
+            "nanos": pa.array(MOMENTS, pa.timestamp("ns")),
+            "nothing": pa.nulls(4),
+            "key": pa.array([uuid.UUID(int=n % 2).bytes for n in range(4)], pa.uuid()),
+            "place": [{"x": 1.5, "y": "n"}, None, {"x": None, "y": "s"}, {"x": 2.0, "y": "n"}],
+            "tags": [["a"], [], None, ["b", "c"]],
+        }
+    )
+    rows = table.flatten().drop_columns("tags").to_pylist()
+    pd.DataFrame(rows, dtype=object).to_csv(HERE / "types.csv", index=False)
+    pq.write_table(table, HERE / "types_v2.parquet", data_page_version="2.0", use_dictionary=False)
+    pq.write_table(table, HERE / "types_spark.parquet", flavor="spark", store_decimal_as_integer=True, store_schema=False)
+
+
+def write_folder() -> None:
+    """A partitioned folder, with the marker that Spark leaves."""
+    frame = pd.DataFrame({"species": ["a", "b", "a"], "length": [1.5, 2.5, 3.5], "island": ["A/B", "A/B", None]})
+    frame.to_csv(HERE / "folder.csv", index=False)
+    shutil.rmtree(HERE / "folder", ignore_errors=True)
+    table = pa.Table.from_pandas(frame).replace_schema_metadata()
+    pq.write_to_dataset(table, HERE / "folder", partition_cols=["island"], basename_template="part-{i}.parquet")
+    (HERE / "folder" / "_SUCCESS").touch()
+
+
+write_frame()
+write_types()
+write_folder()
