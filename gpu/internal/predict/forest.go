@@ -1,0 +1,209 @@
+package predict
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/coppice-ml/coppice/booster/model"
+)
+
+// The kinds of node, as in predict.cu.
+const (
+	kindLeaf = iota
+	kindVectorLeaf
+	kindNumeric
+	kindCategoryBits
+	kindCategoryList
+)
+
+// node and treeEntry mirror Node and Tree in predict.cu.
+type node struct {
+	value       uint32
+	input, link int32
+	flags       uint32
+}
+
+type treeEntry struct{ index, root, nodes int32 }
+
+// forest is a model in the layout of the kernels. An input is a feature that some split uses.
+type forest struct {
+	model *model.Model
+	nodes []node
+	words []uint32
+	// lists holds the trees of each output in turn, and then all trees.
+	lists      []treeEntry
+	listStarts []int32
+	// features has the feature of each input. inputOf has the input of each feature, or -1, and a last entry for the bias.
+	features, inputOf []int32
+	largestTree       int
+}
+
+// maxOutputs is the most blocks that a grid has along y.
+const maxOutputs = 65535
+
+func newForest(m *model.Model) (*forest, error) {
+	if m == nil {
+		return nil, errors.New("there is no model to predict with")
+	}
+	if err := m.Validate(); err != nil {
+		return nil, err
+	}
+	f := &forest{model: m}
+	count := f.findInputs()
+	if count > math.MaxInt32/2 || m.Outputs() > maxOutputs {
+		return nil, fmt.Errorf("a model of %d nodes and %d outputs is too large for the GPU: %w", count, m.Outputs(), errors.ErrUnsupported)
+	}
+	f.nodes = make([]node, 0, count)
+	lists := make([][]treeEntry, m.Outputs()+1)
+	var order []int32
+	for i := range m.Trees {
+		t := &m.Trees[i]
+		root := len(f.nodes)
+		order = f.addTree(t, order[:0])
+		f.largestTree = max(f.largestTree, len(order))
+		entry := treeEntry{int32(i), int32(root), int32(len(order))}
+		for output, end := outputsOf(m, t); output < end; output++ {
+			lists[output] = append(lists[output], entry)
+		}
+		lists[m.Outputs()] = append(lists[m.Outputs()], entry)
+	}
+	f.lists, f.listStarts = flatten(lists)
+	return f, nil
+}
+
+// outputsOf returns the range of outputs that a tree adds to.
+func outputsOf(m *model.Model, t *model.Tree) (first, end int) {
+	if t.HasVectorLeaves() {
+		return 0, m.Outputs()
+	}
+	return t.Output, t.Output + 1
+}
+
+func flatten[T any](lists [][]T) (items []T, starts []int32) {
+	starts = make([]int32, 1, len(lists)+1)
+	for _, list := range lists {
+		items = append(items, list...)
+		starts = append(starts, int32(len(items)))
+	}
+	return items, starts
+}
+
+// findInputs numbers the inputs in the order of their features, and returns the count of nodes.
+func (f *forest) findInputs() (nodes int) {
+	f.inputOf = slices.Repeat([]int32{-1}, len(f.model.Features))
+	for i := range f.model.Trees {
+		t := &f.model.Trees[i]
+		for id := range t.Walk() {
+			if nodes++; !t.Nodes[id].IsLeaf() {
+				f.inputOf[t.Nodes[id].Feature] = 0
+			}
+		}
+	}
+	for feature, input := range f.inputOf {
+		if input == 0 {
+			f.inputOf[feature] = int32(len(f.features))
+			f.features = append(f.features, int32(feature))
+		}
+	}
+	f.inputOf = append(f.inputOf, int32(len(f.features)))
+	return nodes
+}
+
+// addTree appends a tree's nodes level by level, and their indices in the model to order.
+func (f *forest) addTree(t *model.Tree, order []int32) []int32 {
+	order = append(order, 0)
+	for at := 0; at < len(order); at++ {
+		n := &t.Nodes[order[at]]
+		if n.IsLeaf() {
+			f.nodes = append(f.nodes, f.leaf(t, order[at]))
+			continue
+		}
+		split := f.split(n)
+		split.link = int32(len(order))
+		f.nodes, order = append(f.nodes, split), append(order, n.Left, n.Right)
+	}
+	return order
+}
+
+func (f *forest) leaf(t *model.Tree, id int32) node {
+	vector := t.Nodes[id].Vector
+	if len(vector) == 0 {
+		return node{value: math.Float32bits(t.LeafValue(int(id), t.Output)), link: id, flags: kindLeaf << 1}
+	}
+	leaf := node{value: uint32(len(f.words)), link: id, flags: kindVectorLeaf << 1}
+	for output := range vector {
+		f.words = append(f.words, math.Float32bits(t.LeafValue(int(id), output)))
+	}
+	return leaf
+}
+
+func (f *forest) split(n *model.Node) node {
+	split := node{value: math.Float32bits(n.Threshold), input: f.inputOf[n.Feature], flags: kindNumeric << 1}
+	if n.Categorical {
+		first := len(f.words)
+		kind := f.addCategories(n.Categories)
+		split.value, split.flags = uint32(first), kind<<1|uint32(len(f.words)-first)<<4
+	}
+	if !n.MissingLeft {
+		split.flags |= 1
+	}
+	return split
+}
+
+// addCategories stores ascending codes as bits, or as they are where bits would take far more room.
+func (f *forest) addCategories(codes []int32) (kind uint32) {
+	if len(codes) == 0 {
+		return kindCategoryBits
+	}
+	first, words := len(f.words), int(codes[len(codes)-1])/32+1
+	if words > max(16, 2*len(codes)) {
+		for _, code := range codes {
+			f.words = append(f.words, uint32(code))
+		}
+		return kindCategoryList
+	}
+	f.words = append(f.words, make([]uint32, words)...)
+	for _, code := range codes {
+		f.words[first+int(code/32)] |= 1 << (code % 32)
+	}
+	return kindCategoryBits
+}
+
+// The links, as in predict.cu.
+const (
+	linkIdentity int32 = iota
+	linkSigmoid
+	linkExp
+	linkStep
+	linkSoftmax
+	linkArgmax
+	linkSorted
+	linkExpectiles
+)
+
+// linkOf names what [model.Model.Transform] does.
+func linkOf(m *model.Model) int32 {
+	switch m.Objective.Name {
+	case "binary:logistic", "reg:logistic":
+		return linkSigmoid
+	case "count:poisson", "reg:gamma", "reg:tweedie", "survival:aft", "survival:cox":
+		return linkExp
+	case "binary:hinge":
+		return linkStep
+	case "multi:softprob":
+		return linkSoftmax
+	case "multi:softmax":
+		return linkArgmax
+	case "reg:expectileerror":
+		return linkExpectiles
+	case "reg:quantileerror":
+		// Whether quantiles are sorted depends on the release of XGBoost that wrote the model.
+		crossing := make([]float32, m.Outputs())
+		if crossing[0] = 1; m.Transform(crossing)[0] == 0 {
+			return linkSorted
+		}
+	}
+	return linkIdentity
+}
