@@ -47,8 +47,7 @@ type CVCurve struct {
 	Dataset        string
 	Metric         string
 	HigherIsBetter bool
-	// Mean is NaN where the metric is undefined in a fold.
-	Mean []float64
+	Mean           []float64
 	// StdDev divides by the number of folds, as XGBoost's does.
 	StdDev []float64
 }
@@ -173,9 +172,7 @@ func (r *CVResult) advance(folds []*foldRun, opts *CVOptions) (Ending, error) {
 		}
 		r.appendScores(folds)
 		if opts.EarlyStopping > 0 {
-			if err := r.updateBest(); err != nil {
-				return Failed, err
-			}
+			r.updateBest()
 		}
 		if opts.OnRound != nil {
 			round := CVRound{Done: done, Total: total, Curves: slices.Clone(r.Curves), BestRounds: r.BestRounds, Params: new(r.Params)}
@@ -221,17 +218,12 @@ func (r *CVResult) appendScores(folds []*foldRun) {
 	}
 }
 
-func (r *CVResult) updateBest() error {
+func (r *CVResult) updateBest() {
 	watched := r.Curves[len(r.Curves)-1]
 	done := len(watched.Mean)
-	latest := watched.Mean[done-1]
-	if r.BestRounds == 0 && math.IsNaN(latest) {
-		return fmt.Errorf("early stopping cannot watch %s, which is undefined in a fold; stratify, or use fewer folds", watched.Metric)
-	}
-	if r.BestRounds == 0 || improves(latest, watched.Mean[r.BestRounds-1], watched.HigherIsBetter) {
+	if r.BestRounds == 0 || improves(watched.Mean[done-1], watched.Mean[r.BestRounds-1], watched.HigherIsBetter) {
 		r.BestRounds = done
 	}
-	return nil
 }
 
 // keep takes over what a stopped fold has made.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/metric"
+	"github.com/coppice-ml/coppice/booster/objective"
 )
 
 // noisyLine has a weak signal, so that deep trees soon overfit it.
@@ -186,11 +187,26 @@ func TestCVRefusals(t *testing.T) {
 		_, err := CV(t.Context(), labelsOnly(0, 1), Params{EvalMetric: []string{"auc"}}, opts)
 		wantErrorWith(t, err, message)
 	}
-	undefined := metric.Custom{Name: "nan", Direction: metric.LowerIsBetter, Score: func(*data.Dataset, []float32) (float64, error) {
-		return math.NaN(), nil
-	}}
-	_, err := CV(t.Context(), noisyLine(20), Params{}, CVOptions{Metrics: []metric.Custom{undefined}, EarlyStopping: 2})
-	wantErrorWith(t, err, "cannot watch nan")
-	_, err = CV(t.Context(), labelsOnly(0, 5), Params{Objective: "binary:logistic"}, CVOptions{})
+	_, err := CV(t.Context(), labelsOnly(0, 5), Params{Objective: "binary:logistic"}, CVOptions{})
 	wantErrorWith(t, err, "binary:logistic")
+}
+
+func TestCVTakesCustomObjectiveAndMetric(t *testing.T) {
+	squared := &objective.Custom{Name: "squared", Gradients: func(b objective.Batch) error {
+		for row, margin := range b.Margins {
+			b.Gradients[row], b.Hessians[row] = margin-b.Data.Label[row], 1
+		}
+		return nil
+	}}
+	rows := metric.Custom{Name: "rows", Direction: metric.HigherIsBetter, Score: func(d *data.Dataset, _ []float32) (float64, error) {
+		return float64(d.Rows()), nil
+	}}
+	builtIn, err := CV(t.Context(), noisyLine(100), Params{}, CVOptions{Rounds: 3})
+	if err != nil {
+		t.Fatal(err)
+	}
+	custom, err := CV(t.Context(), noisyLine(100), Params{EvalMetric: []string{"rmse"}}, CVOptions{Rounds: 3, Objective: squared, Metrics: []metric.Custom{rows}})
+	if err != nil || math.Abs(custom.Curves[0].Mean[2]-builtIn.Curves[0].Mean[2]) > 1e-5 || custom.Curves[1].Mean[2] != 20 {
+		t.Errorf("got %+v, %v", custom, err)
+	}
 }

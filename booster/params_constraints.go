@@ -21,9 +21,6 @@ func (p *Params) constraints(features []model.Feature) (monotone []int8, groups 
 		return nil, nil, fmt.Errorf("monotone_constraints: %w", err)
 	}
 	for _, names := range p.InteractionConstraints {
-		if len(names) == 0 {
-			return nil, nil, fmt.Errorf("interaction_constraints: group %d is empty", len(groups)+1)
-		}
 		group := make([]int, len(names))
 		for i, name := range names {
 			if group[i], err = find(name); err != nil {

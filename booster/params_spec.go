@@ -100,6 +100,10 @@ func (s *paramSpec) check(p *Params) error {
 		return s.checkWord(*field)
 	case *[]string:
 		return checkMetricNames(*field)
+	case *[][]string:
+		if empty := slices.IndexFunc(*field, func(group []string) bool { return len(group) == 0 }); empty >= 0 {
+			return fmt.Errorf("%s: group %d is empty", s.name, empty+1)
+		}
 	case *map[string]int:
 		for _, feature := range sortedKeys(*field) {
 			if sign := (*field)[feature]; sign < -1 || sign > 1 {

@@ -109,6 +109,7 @@ func TestParamsSetRefusesByNameAndChangesNothing(t *testing.T) {
 		"monotone_constraints=a:1,0":    "either",
 		"monotone_constraints=a:1,a:1":  "twice",
 		"interaction_constraints=[0,1]": "list of lists",
+		"interaction_constraints=[[]]":  "group 1 is empty",
 		"interaction_constraints=[[0]":  "no partner",
 	} {
 		p := Params{Eta: new(0.5)}
@@ -289,7 +290,6 @@ func TestParamsConstraints(t *testing.T) {
 		"monotone_constraints=dept:1":     `did you mean "debt"`,
 		"monotone_constraints=debt:1,3:1": "same feature",
 		"interaction_constraints=[[4]]":   "numbered from 0 to 3",
-		"interaction_constraints=[[]]":    "empty",
 	} {
 		p := paramsFrom(t, setting)
 		_, _, err := p.constraints(features)
