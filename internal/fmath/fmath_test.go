@@ -35,6 +35,10 @@ var functions = []struct {
 		"ExpNegative32", func(x float64) float64 { return float64(ExpNegative32(float32(x))) },
 		func(x float64) float64 { return math.Exp(-float64(float32(x))) }, 0, 87, 1.3e-7, 0,
 	},
+	{
+		"Log1pUnit32", func(x float64) float64 { return float64(Log1pUnit32(float32(x))) },
+		func(x float64) float64 { return math.Log1p(float64(float32(x))) }, 0, 1, 3e-7, 0,
+	},
 }
 
 func TestAgreesWithPackageMathAndKeepsItsBits(t *testing.T) {
@@ -53,7 +57,7 @@ func TestAgreesWithPackageMathAndKeepsItsBits(t *testing.T) {
 		}
 	}
 	// A change of these bits changes the models that users have trained.
-	if got, want := digest.Sum64(), uint64(0xf1b993329af387c7); got != want {
+	if got, want := digest.Sum64(), uint64(0xf0305a7964b066f7); got != want {
 		t.Errorf("digest of the results is %#x, want %#x", got, want)
 	}
 }

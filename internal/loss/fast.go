@@ -5,6 +5,8 @@ import (
 	"github.com/coppice-ml/coppice/internal/parallel"
 )
 
+//go:generate go -C ../../tools run ./lossasm -pkg loss -out ../internal/loss/avx2_amd64.s -stubs ../internal/loss/avx2_amd64.go
+
 // The loops here are the CPU's twins of the stages on which training spends its time.
 
 // eachColumn gives runs of one output to a function that ignores weights, then weighs its results.
@@ -43,7 +45,16 @@ func logisticColumn(margins, labels []float32, out []Gradient) {
 
 func fastSoftmax(pool *parallel.Pool, j *lossmath.Job) {
 	pool.Ranges(j.Rows, grain(pool, j.Rows), func(_, from, to int) {
-		for row := from + softmaxVector(j, from, to); row < to; row++ {
+		done := from + softmaxVector(j, from, to)
+		if j.Weighted {
+			for class := range j.Outputs {
+				out := j.Gradients[class*j.Rows+from:]
+				for i, weight := range j.Inputs.Weight[from:done] {
+					out[i] = Gradient{G: out[i].G * weight, H: out[i].H * weight}
+				}
+			}
+		}
+		for row := done; row < to; row++ {
 			lossmath.SoftmaxGradient(j, 0, row)
 		}
 	})

@@ -161,7 +161,7 @@ func (m *builtinMetric) Score(pool *parallel.Pool, margins []float32) (float64, 
 }
 
 // meanLoss plans the weighted mean of so many losses per row.
-func (b *binding) meanLoss(perRow int) *Step {
+func (b *binding) meanLoss(stage func(*lossmath.Job, int, int) float64, perRow int) *Step {
 	weight := b.totalWeight * float64(perRow)
 	root := b.plan.Job.Formula == lossmath.Squared || b.plan.Job.Formula == lossmath.SquaredLog
 	b.plan.Finish = func(sum float64) float64 {
@@ -170,7 +170,7 @@ func (b *binding) meanLoss(perRow int) *Step {
 		}
 		return sum / weight
 	}
-	return b.plan.total(lossmath.RowLoss, perRow, b.rows)
+	return b.plan.total(stage, perRow, b.rows)
 }
 
 func (b *binding) outputMismatch(name string) error {
@@ -181,12 +181,13 @@ func pointMetricSteps(b *binding, name string) error {
 	if b.outputs != b.targets {
 		return b.outputMismatch(name)
 	}
-	j, step := &b.plan.Job, b.meanLoss(b.outputs)
-	switch {
+	switch j := &b.plan.Job; {
 	case j.Formula == lossmath.LogLoss && b.kind.formula == lossmath.LogLoss:
-		j.Link, step.fastTerms = lossmath.SigmoidLink, logLossTerms
+		b.meanLoss(lossmath.SigmoidLoss, b.outputs).fastTerms = logLossTerms
 	case j.Formula == lossmath.Squared && j.Link == lossmath.IdentityLink:
-		step.fastTerms = squaredTerms
+		b.meanLoss(lossmath.SquaredLoss, b.outputs).fastTerms = squaredTerms
+	default:
+		b.meanLoss(lossmath.RowLoss, b.outputs)
 	}
 	return nil
 }
@@ -197,7 +198,7 @@ func levelMetricSteps(b *binding, name string) error {
 	if len(j.Inputs.Alpha) != b.outputs || b.targets > 1 {
 		return fmt.Errorf("%s needs one label per row, and one value of %[1]s_alpha for each of the %d outputs", name, b.outputs)
 	}
-	b.meanLoss(b.outputs)
+	b.meanLoss(lossmath.RowLoss, b.outputs)
 	return nil
 }
 
@@ -205,7 +206,7 @@ func classMetricSteps(b *binding, name string) error {
 	if b.kind.link != lossmath.SoftmaxLink {
 		return fmt.Errorf("%s needs multi:softprob or multi:softmax, not %s; try %s", name, b.Objective, b.kind.metric)
 	}
-	b.meanLoss(1)
+	b.meanLoss(lossmath.ClassLoss, 1)
 	return b.checkLabels(name, classIndex(b.outputs))
 }
 
@@ -214,6 +215,6 @@ func intervalMetricSteps(b *binding, name string) error {
 		return fmt.Errorf("%s needs margins that are logarithms of times, as those of survival:aft are, but the objective is %s",
 			name, b.Objective)
 	}
-	b.meanLoss(1)
+	b.meanLoss(lossmath.IntervalLoss, 1)
 	return b.bindIntervals(name)
 }

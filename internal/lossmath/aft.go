@@ -70,16 +70,16 @@ func (n Noise) logBetween(low, high float64) float64 {
 type likelihood struct{ loss, g, h float64 }
 
 // interval is the likelihood of a standardised interval, and its derivatives as the noise moves up.
-func (n Noise) interval(low, high float64) likelihood {
+func (n Noise) interval(low, high, width float64) likelihood {
 	// An interval far out in a tail is moved in, to where the results are clipped all the same.
 	farBelow, farAbove := -100.0, 100.0
 	if n == ExtremeNoise {
 		farAbove = 10
 	}
 	if low > farAbove {
-		low, high = farAbove, farAbove+(high-low)
+		low, high = farAbove, farAbove+width
 	} else if high < farBelow {
-		low, high = farBelow-(high-low), farBelow
+		low, high = farBelow-width, farBelow
 	}
 	logMass := n.logBetween(low, high)
 	l := likelihood{loss: -logMass}
@@ -109,7 +109,8 @@ func (j *Job) aft(margin float64, row int) likelihood {
 		d := j.Noise.density(low)
 		l = likelihood{loss: fmath.Log(scale) + logLower - d.log, g: d.slope, h: d.bend}
 	} else {
-		l = j.Noise.interval(low, (fmath.Log(float64(j.Inputs.Upper[row]))-margin)/scale)
+		logUpper := fmath.Log(float64(j.Inputs.Upper[row]))
+		l = j.Noise.interval(low, (logUpper-margin)/scale, (logUpper-logLower)/scale)
 	}
 	return likelihood{
 		loss: min(l.loss, mostLoss),
@@ -127,4 +128,14 @@ func (j *Job) Survival(margin float64, row int) Gradient {
 // AFTGradient is the stage for accelerated failure times.
 func AFTGradient(j *Job, _, row int) {
 	j.Gradients[row] = j.Survival(float64(j.Margins[row]), row)
+}
+
+// IntervalLoss gives the terms of the metrics of accelerated failure times.
+func IntervalLoss(j *Job, _, row int) float64 {
+	margin := float64(j.Margins[row])
+	if j.Formula == AFT {
+		return j.weighLoss(row, j.aft(margin, row).loss)
+	}
+	time := fmath.Exp(margin)
+	return j.weighLoss(row, indicator(float64(j.Inputs.Label[row]) <= time && time <= float64(j.Inputs.Upper[row])))
 }

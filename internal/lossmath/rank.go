@@ -92,7 +92,8 @@ func (j *Job) Pair(q *Query, upper, lower int) Gradient {
 	odds := fmath.ExpNegative32(distance)
 	stays := 1 / (1 + odds)
 	swaps := odds * stays
-	h := float32(AtLeast(stays*swaps, MinHessian) * stake * 2)
+	h := float32(AtLeast(stays*swaps, MinHessian) * stake)
+	h += h
 	if a.Gain > b.Gain {
 		return Gradient{G: -float32(swaps * stake), H: h}
 	}

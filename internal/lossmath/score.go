@@ -69,40 +69,47 @@ func SigmoidLogLoss(margin, label float32) float32 {
 	return float32(size*wrong) + fmath.Log1pUnit32(fmath.ExpNegative32(size))
 }
 
-// RowLoss gives the terms of the metrics that are a weighted mean over rows and outputs.
-func RowLoss(j *Job, output, row int) float64 {
+// weighLoss lets a row with no weight count for nothing, even if its loss is not finite.
+func (j *Job) weighLoss(row int, loss float64) float64 {
 	weight := j.RowWeight(row)
 	if weight == 0 {
 		return 0
 	}
-	return float64(weight) * j.loss(output, row)
+	return float64(weight) * loss
 }
 
-func (j *Job) loss(output, row int) float64 {
-	label := j.target(output, row)
-	switch {
-	case j.Formula == ClassLogLoss:
-		s := j.softmaxOf(row)
-		return fmath.Log(float64(s.total)) + (float64(s.highest) - float64(j.Margins[int(label)*j.Rows+row]))
-	case j.Formula == ClassMistakes:
-		return indicator(j.topClass(row) != int(label))
-	case j.Formula == AFT:
-		return j.aft(float64(j.Margins[row]), row).loss
-	case j.Formula == WithinInterval:
-		time := fmath.Exp(float64(j.Margins[row]))
-		return indicator(label <= time && time <= float64(j.Inputs.Upper[row]))
-	case j.Formula == LogLoss && j.Link == SigmoidLink:
-		return float64(SigmoidLogLoss(j.Margins[output*j.Rows+row], float32(label)))
+// SquaredLoss gives the terms of the squared error of margins that need no link.
+func SquaredLoss(j *Job, output, row int) float64 {
+	residual := float64(j.Margins[output*j.Rows+row]) - float64(j.Inputs.Label[output*j.Rows+row])
+	return j.weighLoss(row, residual*residual)
+}
+
+// SigmoidLoss gives the terms of the log loss of the logistic objectives.
+func SigmoidLoss(j *Job, output, row int) float64 {
+	return j.weighLoss(row, float64(SigmoidLogLoss(j.Margins[output*j.Rows+row], j.Inputs.Label[output*j.Rows+row])))
+}
+
+// ClassLoss gives the terms of the multi-class metrics.
+func ClassLoss(j *Job, _, row int) float64 {
+	label := int(j.Inputs.Label[row])
+	if j.Formula == ClassMistakes {
+		return j.weighLoss(row, indicator(j.topClass(row) != label))
 	}
-	prediction := j.prediction(output, row)
+	s := j.softmaxOf(row)
+	return j.weighLoss(row, fmath.Log(float64(s.total))+(float64(s.highest)-float64(j.Margins[label*j.Rows+row])))
+}
+
+// RowLoss gives the terms of the other metrics that compare a prediction with a label.
+func RowLoss(j *Job, output, row int) float64 {
+	prediction, label := j.prediction(output, row), j.target(output, row)
 	residual := prediction - label
 	switch j.Formula {
 	case Quantile:
-		return Tilt(j.Inputs.Alpha[j.place(output, row)], residual) * math.Abs(residual)
+		return j.weighLoss(row, Tilt(j.Inputs.Alpha[j.place(output, row)], residual)*math.Abs(residual))
 	case Expectile:
-		return Tilt(j.Inputs.Alpha[output], residual) * residual * residual
+		return j.weighLoss(row, Tilt(j.Inputs.Alpha[output], residual)*residual*residual)
 	default:
-		return j.pointLoss(prediction, label)
+		return j.weighLoss(row, j.pointLoss(prediction, label))
 	}
 }
 

@@ -139,7 +139,7 @@ struct Job {
   __device__ inline void Predict(int64_t row, float* out);
   __device__ inline double prediction(int64_t output, int64_t row);
   __device__ inline int64_t place(int64_t output, int64_t row);
-  __device__ inline double loss(int64_t output, int64_t row);
+  __device__ inline double weighLoss(int64_t row, double loss);
   __device__ inline double pointLoss(double prediction, double label);
   __device__ inline double* Column(int64_t column);
 };
@@ -233,8 +233,9 @@ __device__ inline lossmath::density Noise_density(lossmath::Noise n, double z);
 __device__ inline double Noise_logAbove(lossmath::Noise n, double z);
 __device__ inline double Noise_logBelow(lossmath::Noise n, double z);
 __device__ inline double Noise_logBetween(lossmath::Noise n, double low, double high);
-__device__ inline lossmath::likelihood Noise_interval(lossmath::Noise n, double low, double high);
+__device__ inline lossmath::likelihood Noise_interval(lossmath::Noise n, double low, double high, double width);
 __device__ inline void AFTGradient(lossmath::Job* j, int64_t unused, int64_t row);
+__device__ inline double IntervalLoss(lossmath::Job* j, int64_t unused, int64_t row);
 __device__ inline void CoxHazard(lossmath::Job* j, int64_t unused, int64_t position);
 __device__ inline void CoxRiskSet(lossmath::Job* j, int64_t unused, int64_t time);
 __device__ inline double CoxLoss(lossmath::Job* j, int64_t unused, int64_t position);
@@ -267,6 +268,9 @@ __device__ inline void RankGradient(lossmath::Job* j, int64_t unused, int64_t po
 __device__ inline double QueryScore(lossmath::Job* j, int64_t unused, int64_t query);
 __device__ inline double MisorderedPairs(lossmath::Job* j, int64_t unused, int64_t position);
 __device__ inline float SigmoidLogLoss(float margin, float label);
+__device__ inline double SquaredLoss(lossmath::Job* j, int64_t output, int64_t row);
+__device__ inline double SigmoidLoss(lossmath::Job* j, int64_t output, int64_t row);
+__device__ inline double ClassLoss(lossmath::Job* j, int64_t unused, int64_t row);
 __device__ inline double RowLoss(lossmath::Job* j, int64_t output, int64_t row);
 __device__ inline double indicator(bool condition);
 __device__ inline lossmath::Addend Split(float term);
@@ -321,7 +325,7 @@ __device__ inline double Noise_logBetween(lossmath::Noise n, double low, double 
   return (outer_2 + fmath::Log((-fmath::Expm1((lossmath::Noise_logBelow(n, low) - outer_2)))));
 }
 
-__device__ inline lossmath::likelihood Noise_interval(lossmath::Noise n, double low, double high) {
+__device__ inline lossmath::likelihood Noise_interval(lossmath::Noise n, double low, double high, double width) {
   double farBelow = (-0x1.9p+06);
   double farAbove = 0x1.9p+06;
   if (n == int32_t(2)) {
@@ -329,11 +333,11 @@ __device__ inline lossmath::likelihood Noise_interval(lossmath::Noise n, double 
   }
   if (low > farAbove) {
     auto value = farAbove;
-    auto value_2 = (farAbove + (high - low));
+    auto value_2 = (farAbove + width);
     low = value;
     high = value_2;
   } else if (high < farBelow) {
-    auto value_3 = (farBelow - (high - low));
+    auto value_3 = (farBelow - width);
     auto value_4 = farBelow;
     low = value_3;
     high = value_4;
@@ -373,7 +377,8 @@ __device__ inline lossmath::likelihood Job::aft(double margin, int64_t row) {
     lossmath::density d = lossmath::Noise_density(j->Noise, low);
     l = (lossmath::likelihood{((fmath::Log(scale) + logLower) - d.log), d.slope, d.bend});
   } else {
-    l = lossmath::Noise_interval(j->Noise, low, ((fmath::Log(static_cast<double>(j->Inputs.Upper[row])) - margin) / scale));
+    double logUpper = fmath::Log(static_cast<double>(j->Inputs.Upper[row]));
+    l = lossmath::Noise_interval(j->Noise, low, ((logUpper - margin) / scale), ((logUpper - logLower) / scale));
   }
   return (lossmath::likelihood{gocuda::least(l.loss, 0x1.ba18a998fffap+04), gocuda::least(gocuda::most((l.g / scale), (-0x1.ep+03)), 0x1.ep+03), gocuda::least(gocuda::most((l.h / (scale * scale)), 0x1.cd2b297d889bcp-54), 0x1.ep+03)});
 }
@@ -386,6 +391,15 @@ __device__ inline lossmath::Gradient Job::Survival(double margin, int64_t row) {
 
 __device__ inline void AFTGradient(lossmath::Job* j, int64_t unused, int64_t row) {
   j->Gradients[row] = j->Survival(static_cast<double>(j->Margins[row]), row);
+}
+
+__device__ inline double IntervalLoss(lossmath::Job* j, int64_t unused, int64_t row) {
+  double margin = static_cast<double>(j->Margins[row]);
+  if (j->Formula == int32_t(16)) {
+    return j->weighLoss(row, j->aft(margin, row).loss);
+  }
+  double time = fmath::Exp(margin);
+  return j->weighLoss(row, lossmath::indicator(((static_cast<double>(j->Inputs.Label[row]) <= time) && (time <= static_cast<double>(j->Inputs.Upper[row])))));
 }
 
 __device__ inline double Job::logHazard(int64_t row) {
@@ -854,7 +868,8 @@ __device__ inline lossmath::Gradient Job::Pair(lossmath::Query* q, int64_t upper
   float odds = fmath::ExpNegative32(distance);
   float stays = (0x1p+00f / (0x1p+00f + odds));
   float swaps = (odds * stays);
-  float h = static_cast<float>(((lossmath::AtLeast((stays * swaps), 0x1.cd2b2ap-54f) * stake) * 0x1p+01f));
+  float h = static_cast<float>((lossmath::AtLeast((stays * swaps), 0x1.cd2b2ap-54f) * stake));
+  h = (h + h);
   if (a->Gain > b->Gain) {
     return (lossmath::Gradient{(-static_cast<float>((swaps * stake))), h});
   }
@@ -1081,39 +1096,44 @@ __device__ inline float SigmoidLogLoss(float margin, float label) {
   return (static_cast<float>((size * wrong)) + fmath::Log1pUnit32(fmath::ExpNegative32(size)));
 }
 
-__device__ inline double RowLoss(lossmath::Job* j, int64_t output, int64_t row) {
+__device__ inline double Job::weighLoss(int64_t row, double loss) {
+  lossmath::Job* j = this;
   float weight = j->RowWeight(row);
   if (weight == 0x0p+00f) {
     return 0x0p+00;
   }
-  return (static_cast<double>(weight) * j->loss(output, row));
+  return (static_cast<double>(weight) * loss);
 }
 
-__device__ inline double Job::loss(int64_t output, int64_t row) {
-  lossmath::Job* j = this;
-  double label = j->target(output, row);
-  if ((j->Formula == int32_t(14))) {
-    lossmath::softmax s = j->softmaxOf(row);
-    return (fmath::Log(static_cast<double>(s.total)) + (static_cast<double>(s.highest) - static_cast<double>(j->Margins[gocuda::add(gocuda::mul(static_cast<int64_t>(label), j->Rows), row)])));
-  } else if ((j->Formula == int32_t(15))) {
-    return lossmath::indicator((j->topClass(row) != static_cast<int64_t>(label)));
-  } else if ((j->Formula == int32_t(16))) {
-    return j->aft(static_cast<double>(j->Margins[row]), row).loss;
-  } else if ((j->Formula == int32_t(17))) {
-    double time = fmath::Exp(static_cast<double>(j->Margins[row]));
-    return lossmath::indicator(((label <= time) && (time <= static_cast<double>(j->Inputs.Upper[row]))));
-  } else if (((j->Formula == int32_t(12)) && (j->Link == int32_t(1)))) {
-    return static_cast<double>(lossmath::SigmoidLogLoss(j->Margins[gocuda::add(gocuda::mul(output, j->Rows), row)], static_cast<float>(label)));
+__device__ inline double SquaredLoss(lossmath::Job* j, int64_t output, int64_t row) {
+  double residual = (static_cast<double>(j->Margins[gocuda::add(gocuda::mul(output, j->Rows), row)]) - static_cast<double>(j->Inputs.Label[gocuda::add(gocuda::mul(output, j->Rows), row)]));
+  return j->weighLoss(row, (residual * residual));
+}
+
+__device__ inline double SigmoidLoss(lossmath::Job* j, int64_t output, int64_t row) {
+  return j->weighLoss(row, static_cast<double>(lossmath::SigmoidLogLoss(j->Margins[gocuda::add(gocuda::mul(output, j->Rows), row)], j->Inputs.Label[gocuda::add(gocuda::mul(output, j->Rows), row)])));
+}
+
+__device__ inline double ClassLoss(lossmath::Job* j, int64_t unused, int64_t row) {
+  int64_t label = static_cast<int64_t>(j->Inputs.Label[row]);
+  if (j->Formula == int32_t(15)) {
+    return j->weighLoss(row, lossmath::indicator((j->topClass(row) != label)));
   }
+  lossmath::softmax s = j->softmaxOf(row);
+  return j->weighLoss(row, (fmath::Log(static_cast<double>(s.total)) + (static_cast<double>(s.highest) - static_cast<double>(j->Margins[gocuda::add(gocuda::mul(label, j->Rows), row)]))));
+}
+
+__device__ inline double RowLoss(lossmath::Job* j, int64_t output, int64_t row) {
   double prediction = j->prediction(output, row);
+  double label = j->target(output, row);
   double residual = (prediction - label);
   const auto tag = j->Formula;
   if (tag == int32_t(5)) {
-    return (lossmath::Tilt(j->Inputs.Alpha[j->place(output, row)], residual) * gocuda::Abs(residual));
+    return j->weighLoss(row, (lossmath::Tilt(j->Inputs.Alpha[j->place(output, row)], residual) * gocuda::Abs(residual)));
   } else if (tag == int32_t(6)) {
-    return ((lossmath::Tilt(j->Inputs.Alpha[output], residual) * residual) * residual);
+    return j->weighLoss(row, ((lossmath::Tilt(j->Inputs.Alpha[output], residual) * residual) * residual));
   } else {
-    return j->pointLoss(prediction, label);
+    return j->weighLoss(row, j->pointLoss(prediction, label));
   }
 }
 

@@ -1,0 +1,5 @@
+// Accelerated failure times.
+#include "scoring.cuh"
+
+EACH(AFTGradient)
+TOTAL(IntervalLoss)

@@ -1,0 +1,79 @@
+package scoring
+
+import (
+	"errors"
+	"unsafe"
+
+	"github.com/coppice-ml/coppice/gpu/internal/cuda"
+	"github.com/coppice-ml/coppice/gpu/internal/device"
+	"github.com/coppice-ml/coppice/gpu/internal/kernels"
+	"github.com/coppice-ml/coppice/gpu/internal/radix"
+	"github.com/coppice-ml/coppice/gpu/memory"
+	"github.com/coppice-ml/coppice/internal/loss"
+)
+
+// sorter does a plan's Sort step.
+type sorter struct {
+	radix                    *radix.Sorter
+	start, findSegments, end *cuda.Function
+	scratch                  *memory.Vector[byte]
+}
+
+// sortShape says how the keys go to the radix sort, which takes only segments of one length.
+// Others are sorted all together, by key and then by segment.
+func sortShape(plan *loss.Plan) (shape radix.Shape, even bool) {
+	if j := &plan.Job; !j.Grouped && j.Segments <= radix.MaxSegments || j.Segments == 1 {
+		return radix.Shape{Segments: j.Segments, Length: j.Rows, Payload: true}, true
+	}
+	return radix.Shape{Segments: 1, Length: plan.Scratch.Keys, Payload: true}, false
+}
+
+func sorterBytes(plan *loss.Plan) int {
+	if plan.Scratch.Keys == 0 {
+		return 0
+	}
+	shape, even := sortShape(plan)
+	if even {
+		return aligned(shape.ScratchBytes())
+	}
+	return aligned(shape.ScratchBytes() + 2*4*shape.Length)
+}
+
+func newSorter(d *device.Device, work *device.Work, plan *loss.Plan) (s *sorter, err error) {
+	s = &sorter{}
+	s.radix, err = radix.New(d.Context)
+	err = errors.Join(err, kernels.Bind(d.Context, orderedModule, map[string]**cuda.Function{
+		"StartSort": &s.start, "FindSegments": &s.findSegments, "EndSort": &s.end,
+	}))
+	if err == nil {
+		s.scratch, err = memory.NewVector[byte](work.Job, Labels, sorterBytes(plan))
+	}
+	return s, err
+}
+
+func (p *program) enqueueSort(stream *cuda.Stream) {
+	s, j := p.sorter, &p.plan.Job
+	keys, order := p.scratchAt(unsafe.Offsetof(j.Scratch.Keys)), p.scratchAt(unsafe.Offsetof(j.Scratch.Order))
+	shape, even := sortShape(p.plan)
+	if even {
+		s.radix.Sort(stream, shape, keys, order, s.scratch.Ptr())
+		return
+	}
+	starts := p.job.address(unsafe.Offsetof(j.Inputs) + unsafe.Offsetof(j.Inputs.Starts))
+	digits, positions := s.scratch.At(shape.ScratchBytes()), s.scratch.At(shape.ScratchBytes()+4*shape.Length)
+	grid, block, items := cuda.Blocks(shape.Length, blockThreads), cuda.X(blockThreads), int64(shape.Length)
+	stream.Launch(s.start, grid, block, 0, keys, digits, positions, items)
+	s.radix.Sort(stream, shape, digits, positions, s.scratch.Ptr())
+	stream.Launch(s.findSegments, grid, block, 0, starts, int64(j.Segments), digits, positions, items)
+	s.radix.Sort(stream, shape, digits, positions, s.scratch.Ptr())
+	stream.Launch(s.end, grid, block, 0, keys, order, digits, positions, items)
+	stream.Copy(keys, digits, 4*shape.Length)
+	stream.Copy(order, positions, 4*shape.Length)
+}
+
+func (s *sorter) close() error {
+	if s == nil || s.scratch == nil {
+		return nil
+	}
+	return s.scratch.Free()
+}
