@@ -102,15 +102,8 @@ func (r *run) start(ctx context.Context, train *data.Dataset, params Params) err
 		return err
 	}
 
-	var device Device = cpu.Device{}
-	name := fmt.Sprintf("CPU (%d threads)", r.pool.Threads())
-	if r.pool.Threads() == 1 {
-		name = "CPU (1 thread)"
-	}
-	if r.opts.Device != nil {
-		device, name = r.opts.Device, r.opts.Device.Name()
-	}
-	if err := r.recorder.begin(name, job, r.model.Rounds(), earlier); err != nil {
+	device := cmp.Or[Device](r.opts.Device, cpu.Device{})
+	if err := r.recorder.begin(describe(device, r.pool.Threads()), job, r.model.Rounds(), earlier); err != nil {
 		return err
 	}
 	r.updateBest(0)
@@ -121,6 +114,17 @@ func (r *run) start(ctx context.Context, train *data.Dataset, params Params) err
 	r.recorder.sample(r.trainer.Usage())
 	r.recorder.enter(boosting)
 	return nil
+}
+
+func describe(device Device, threads int) string {
+	switch name := device.Name(); {
+	case name != (cpu.Device{}).Name():
+		return name
+	case threads == 1:
+		return name + " (1 thread)"
+	default:
+		return fmt.Sprintf("%s (%d threads)", name, threads)
+	}
 }
 
 func (r *run) boost(ctx context.Context) (Ending, error) {

@@ -3,13 +3,14 @@ package atomicfile
 
 import (
 	"bufio"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 )
 
 // WriteBytes replaces the file at path with content.
@@ -45,7 +46,7 @@ func replace(path string, fill func(io.Writer) error) error {
 	case exists && !old.Mode().IsRegular():
 		return writeThrough(path, fill)
 	}
-	temp := filepath.Join(filepath.Dir(path), ".tmp-"+rand.Text())
+	temp := filepath.Join(filepath.Dir(path), ".tmp-"+strconv.FormatUint(rand.Uint64(), 36))
 	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err

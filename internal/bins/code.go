@@ -61,9 +61,9 @@ func (b *Binner) Code(ctx context.Context, x model.Matrix, layout *Layout) (*Mat
 	}
 	rows, cols := x.Dims()
 	m := newMatrix(rows, layout, func(int) int { return rows })
-	searches := make([]byteSearch, len(layout.Columns))
+	searches := make([]ByteSearch, len(layout.Columns))
 	for column, feature := range layout.Columns {
-		searches[column].fill(layout.Edges[feature])
+		searches[column].Fill(layout.Edges[feature])
 	}
 	var bad atomic.Bool
 	eachBlock(ctx, b.Pool, x, func(from, to int, values []float32) {
@@ -158,10 +158,11 @@ func (l *Layout) code(feature int, value float32, ok *bool) uint16 {
 	return uint16(low + 1)
 }
 
-// byteSearch holds, for each code of a numeric byte column, its lowest key.
-type byteSearch [treemath.ByteCodes]uint32
+// ByteSearch holds, for each code of a numeric byte column, its lowest key.
+type ByteSearch [treemath.ByteCodes]uint32
 
-func (s *byteSearch) fill(edges []float32) {
+// Fill sets the keys from a feature's edges.
+func (s *ByteSearch) Fill(edges []float32) {
 	for code := 2; code < len(s); code++ {
 		s[code] = MissingKey
 		if code-2 < len(edges) {
@@ -172,7 +173,7 @@ func (s *byteSearch) fill(edges []float32) {
 
 // code codes every stride-th value, and reports whether none is infinite. It has no branch on the
 // values, which would be guessed wrong half of the time.
-func (s *byteSearch) code(codes []uint8, values []float32, stride int) bool {
+func (s *ByteSearch) code(codes []uint8, values []float32, stride int) bool {
 	nearestToInfinity := uint32(1)
 	for row := range codes {
 		bits := math.Float32bits(values[row*stride])

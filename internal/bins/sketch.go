@@ -3,6 +3,8 @@ package bins
 import (
 	"context"
 	"math"
+	"slices"
+	"sync"
 
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/parallel"
@@ -132,19 +134,32 @@ func (s *sketch) addSparse(ctx context.Context, columns *sparseColumns) (rare []
 	return rare
 }
 
-// eachBlock visits the rows in parallel, in blocks that fit a core's cache.
+// runRows is a number of rows that fit a core's cache.
+func runRows(cols int) int { return max(64, (32<<10)/cols&^63) }
+
+// runBuffers serve the matrices that cannot lend their own storage.
+var runBuffers = sync.Pool{New: func() any { return new([]float32) }}
+
+// EachRun visits the values of some rows in order, a few rows at a time.
+func EachRun(x model.Matrix, from, to int, visit func(values []float32)) {
+	_, cols := x.Dims()
+	size := min(runRows(cols), to-from)
+	buffer := runBuffers.Get().(*[]float32) //nolint:forcetypeassert // the pool holds nothing else
+	defer runBuffers.Put(buffer)
+	*buffer = slices.Grow(*buffer, size*cols)
+	for ; from < to; from += size {
+		count := min(size, to-from)
+		visit(x.ReadRows(from, count, (*buffer)[:count*cols]))
+	}
+}
+
+// eachBlock visits all rows in parallel, a run at a time.
 func eachBlock(ctx context.Context, pool *parallel.Pool, x model.Matrix, visit func(from, to int, values []float32)) {
 	rows, cols := x.Dims()
-	size := max(64, (32<<10)/cols&^63)
-	buffers := make([][]float32, pool.Threads())
-	pool.Ranges(rows, size, func(worker, from, to int) {
-		if ctx.Err() != nil {
-			return
+	pool.Ranges(rows, runRows(cols), func(_, from, to int) {
+		if ctx.Err() == nil {
+			EachRun(x, from, to, func(values []float32) { visit(from, to, values) })
 		}
-		if buffers[worker] == nil {
-			buffers[worker] = make([]float32, min(size, rows)*cols)
-		}
-		visit(from, to, x.ReadRows(from, to-from, buffers[worker]))
 	})
 }
 

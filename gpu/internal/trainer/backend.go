@@ -1,0 +1,159 @@
+// Package trainer is the engine's backend on a GPU. The rows, margins, histograms and growing trees
+// stay on the device; the host sends the tasks of a tree and reads its nodes.
+package trainer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/coppice-ml/coppice/gpu/internal/cuda"
+	"github.com/coppice-ml/coppice/gpu/internal/device"
+	"github.com/coppice-ml/coppice/gpu/internal/scoring"
+	"github.com/coppice-ml/coppice/gpu/memory"
+	"github.com/coppice-ml/coppice/internal/bins"
+	"github.com/coppice-ml/coppice/internal/engine"
+	"github.com/coppice-ml/coppice/internal/loss"
+)
+
+// Tuning overrides sizes, so that tests reach with little data what otherwise takes much.
+// None of it changes the model, and zero means the default.
+type Tuning struct {
+	HistogramBytes, ListBytes, StripBytes, SortBytes, Nodes int
+	// HostBinning bins dense rows on the host too.
+	HostBinning bool
+}
+
+type backend struct {
+	functions
+	tuning Tuning
+	device *device.Device
+	work   *device.Work
+	stream *cuda.Stream
+	job    *engine.Job
+	layout *bins.Layout
+
+	capacity engine.Capacity
+	estimate int64
+	grower   grower
+	sets     []dataset
+	lists    lists
+	table    table
+	queue    queue
+	// objective is nil for a custom one, which runs on the host.
+	objective *scoring.Objective
+	// roundTrees locates each tree of a round, while it grows.
+	roundTrees cuda.Ptr
+}
+
+type dataset struct {
+	*engine.Set
+	codes   codes
+	margins cuda.Ptr
+	// metrics holds nil for each custom metric.
+	metrics []*scoring.Metric
+}
+
+var advice = map[memory.Purpose]string{
+	memory.Bins:       "use fewer rows or columns, or train on the CPU",
+	memory.Gradients:  "use fewer rows or classes, or train on the CPU",
+	memory.Histograms: "lower max_depth or max_leaves",
+	memory.Model:      "set max_depth or max_leaves",
+	memory.RowIndex:   "use fewer rows, or train on the CPU",
+	memory.Staging:    "use fewer rows, or train on the CPU",
+	margins:           "use fewer rows or eval sets, or train on the CPU",
+}
+
+// Start bins a job's rows and returns its trainer.
+func Start(ctx context.Context, d *device.Device, job *engine.Job, tuning Tuning) (engine.Trainer, error) {
+	work, err := d.NewWork(memory.Options{Allocator: bySize{d.Memory.Caching(), d.Memory.Plain()}, Advice: advice})
+	if err != nil {
+		return nil, err
+	}
+	b := &backend{tuning: tuning, device: d, work: work, stream: work.Stream, job: job}
+	if err := b.start(ctx); err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	return engine.Drive(job, b.layout, b, b.capacity), nil
+}
+
+func (b *backend) start(ctx context.Context) (err error) {
+	if err := b.load(b.device.Context); err != nil {
+		return err
+	}
+	if b.buildHistograms.MaxShared < histogramShared {
+		return fmt.Errorf("%v has %d bytes of shared memory a block, and training needs %d", b.device, b.buildHistograms.MaxShared, histogramShared)
+	}
+	b.work.Job.SetPhase("binning")
+	if err := b.bin(ctx); err != nil {
+		return err
+	}
+	b.job.Adopt(b.layout)
+	b.work.Job.SetPhase("boosting")
+	if err := b.allocate(); err != nil {
+		return err
+	}
+	if err := b.bindScoring(); err != nil {
+		return err
+	}
+	if b.queue.copied, err = b.device.Context.NewEvent(); err != nil {
+		return err
+	}
+	if g := &b.grower; g.Columns > 0 {
+		grid := cuda.Dim{X: blocks(int(g.Codes.Rows), rowThreads), Y: min(b.slabs(), maxGridY)}
+		b.stream.Launch(b.makeSlabs, grid, cuda.X(rowThreads), 0, g.Codes.Bytes, int32(g.Codes.Rows), g.Columns, g.Slabs)
+	}
+	b.resetMargins()
+	return b.stream.Sync()
+}
+
+func (b *backend) bindScoring() (err error) {
+	if loss.PlanOf(b.job.Objective) != nil {
+		if b.objective, err = scoring.NewObjective(b.device, b.work, b.job.Objective, b.grower.Control.Add(roundOffset)); err != nil {
+			return err
+		}
+	}
+	for i := range b.sets {
+		set := &b.sets[i]
+		set.metrics = make([]*scoring.Metric, len(set.Metrics))
+		for j, metric := range set.Metrics {
+			if loss.PlanOf(metric) == nil {
+				continue
+			}
+			if set.metrics[j], err = scoring.NewMetric(b.device, b.work, metric); err != nil {
+				return fmt.Errorf("%s on %s: %w", metric.Name(), set.Name, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (b *backend) Usage() engine.Usage {
+	usage := b.work.Job.Usage()
+	bytes := make(map[string]int64, len(usage.ByPurpose))
+	for purpose, level := range usage.ByPurpose {
+		if level.Live > 0 {
+			bytes[string(purpose)] = level.Live
+		}
+	}
+	return engine.Usage{OnDevice: true, Bytes: bytes, Peak: usage.Peak, Estimate: b.estimate}
+}
+
+func (b *backend) Close() error {
+	b.queue.dropGraphs(b.stream)
+	var err error
+	if b.queue.copied != nil {
+		err = b.queue.copied.Close()
+	}
+	return errors.Join(err, b.work.Close())
+}
+
+// maxGridY is CUDA's limit on a grid's second and third dimension.
+const maxGridY = 65535
+
+func blocks(items, each int) int { return (items + each - 1) / each }
+
+func (b *backend) slabs() int { return blocks(len(b.layout.Columns), slabColumns) }
+
+// wave is the number of blocks of a size that fill the device.
+func (b *backend) wave(threads int) int { return b.device.Context.Processors * (2048 / threads) }

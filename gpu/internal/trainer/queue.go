@@ -1,0 +1,139 @@
+package trainer
+
+import (
+	"unsafe"
+
+	"github.com/coppice-ml/coppice/gpu/internal/cuda"
+	"github.com/coppice-ml/coppice/internal/engine"
+	"github.com/coppice-ml/coppice/internal/treemath"
+)
+
+const (
+	// stagedTasks fits all levels of the trees that grow together.
+	stagedTasks  = 2 * engine.MaxTasks
+	tasksOffset  = int(unsafe.Sizeof(control{}))
+	roundOffset  = int(unsafe.Offsetof(control{}.Round))
+	controlBytes = tasksOffset + stagedTasks*int(unsafe.Sizeof(treemath.Task{}))
+)
+
+// program is the shape of the work between two waits. Kernels read all sizes from the control
+// block, so work of one shape is captured once as a graph, and replayed.
+type program struct {
+	gradients, plant, scores bool
+	steps                    int
+	// searched has a bit for each step whose children get histograms.
+	searched uint16
+}
+
+// queue collects the driver's calls until it wants an answer.
+type queue struct {
+	pending program
+	// staged is the control block in pinned memory, which control and tasks view.
+	staged  []byte
+	control *control
+	tasks   []treemath.Task
+	// nodes is the size of the table after the pending work.
+	nodes  int
+	graphs map[program]*cuda.Graph
+	copied *cuda.Event
+}
+
+func (q *queue) stage(pinned []byte) {
+	clear(pinned[:tasksOffset])
+	q.staged, q.control = pinned, &cuda.View[control](pinned[:tasksOffset])[0]
+	q.tasks = cuda.View[treemath.Task](pinned[tasksOffset:])
+}
+
+func (q *queue) dropGraphs(stream *cuda.Stream) {
+	for _, graph := range q.graphs {
+		if err := graph.Close(); err != nil {
+			stream.Fail(err)
+		}
+	}
+	q.graphs = map[program]*cuda.Graph{}
+}
+
+func (b *backend) Gradients(round int, eta float64) {
+	b.work.Job.SetRound(round)
+	b.queue.control.Round, b.queue.control.Eta = int32(round), eta
+	b.queue.pending.gradients = true
+	if b.objective == nil {
+		b.hostGradients(round)
+	}
+}
+
+func (b *backend) Plant(first, count int) {
+	q := &b.queue
+	q.control.FirstTree, q.control.Trees = int32(first), int32(count)
+	q.pending.plant, q.nodes = true, count
+}
+
+func (b *backend) Expand(tasks []treemath.Task) {
+	q := &b.queue
+	if q.nodes += 2 * len(tasks); q.nodes > b.table.capacity {
+		if err := b.growTable(max(q.nodes, 2*b.table.capacity)); err != nil {
+			b.stream.Fail(err)
+		}
+	}
+	start := q.control.StepStarts[q.pending.steps]
+	copy(q.tasks[start:], tasks)
+	for _, task := range tasks {
+		if task.Slot != treemath.NoSlot {
+			q.pending.searched |= 1 << q.pending.steps
+		}
+	}
+	q.pending.steps++
+	q.control.StepStarts[q.pending.steps] = start + int32(len(tasks))
+}
+
+// flush enqueues the pending work, and the copy of the nodes that it makes. The control block must
+// not change until that copy has been waited for.
+func (b *backend) flush() {
+	q := &b.queue
+	if q.pending == (program{}) {
+		return
+	}
+	used := tasksOffset + int(q.control.StepStarts[q.pending.steps])*cuda.SizeOf[treemath.Task]()
+	b.stream.Upload(b.grower.Control, q.staged[:used])
+	b.run(q.pending)
+	b.download()
+	q.pending = program{}
+}
+
+func (b *backend) run(p program) {
+	// The batches of lists depend on the size of the frontier, so they have no fixed shape.
+	if len(b.layout.Lists) > 0 && !p.scores {
+		b.enqueue(p)
+		return
+	}
+	graph := b.queue.graphs[p]
+	if graph == nil {
+		var err error
+		if graph, err = b.stream.Capture(func() { b.enqueue(p) }); err != nil {
+			b.stream.Fail(err)
+			return
+		}
+		b.queue.graphs[p] = graph
+	}
+	b.stream.Replay(graph)
+}
+
+func (b *backend) Read(int) (engine.Table, error) {
+	b.flush()
+	if err := b.stream.Err(); err != nil {
+		return engine.Table{}, err
+	}
+	return b.table.read, b.queue.copied.Sync()
+}
+
+// Finish copies the nodes out first, so that the host builds the trees while the margins change.
+func (b *backend) Finish(values []float32) {
+	b.flush()
+	replaced := cuda.Ptr(0)
+	if values != nil {
+		replaced = b.table.values
+		b.stream.Upload(replaced, cuda.Bytes(values))
+	}
+	c := b.queue.control
+	b.addForest(b.roundTrees.Add(int(c.FirstTree)*cuda.SizeOf[engine.ForestTree]()), int(c.Trees), b.grower.Forks, b.grower.Sets, replaced)
+}

@@ -1,0 +1,63 @@
+package trainer
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"testing"
+
+	"github.com/coppice-ml/coppice/gpu/internal/device"
+	"github.com/coppice-ml/coppice/gpu/internal/gputest"
+	"github.com/coppice-ml/coppice/internal/engine"
+	"github.com/coppice-ml/coppice/internal/reference"
+	"github.com/coppice-ml/coppice/internal/scenario"
+)
+
+var scenarios = flag.Int("scenarios", 0, "how many seeded scenarios to compare the trainers on; 0 suits the device")
+
+type tuned struct {
+	*device.Device
+	Tuning
+}
+
+func (d tuned) Name() string { return d.String() }
+
+func (d tuned) Start(ctx context.Context, job *engine.Job) (engine.Trainer, error) {
+	return Start(ctx, d.Device, job, d.Tuning)
+}
+
+// cramped takes every path that is otherwise for large data.
+var cramped = Tuning{HistogramBytes: 200 << 10, ListBytes: 100 << 10, StripBytes: 20 << 10, SortBytes: 8 << 10, Nodes: 2}
+
+func TestGPUGivesTheReferenceModel(t *testing.T) {
+	d := gputest.Device(t)
+	count, small, large := 300, 3000, 60000
+	if gputest.IsEmulated(d) {
+		count, small, large = 30, 600, 6000
+	}
+	if testing.Short() {
+		count = 4
+	}
+	if *scenarios > 0 {
+		count = *scenarios
+	}
+	for seed := range count {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			rows := small
+			if seed%15 == 14 {
+				rows = large
+			}
+			s := scenario.New(seed, rows)
+			want := s.Run(t, reference.Device{}, 1)
+			tunings := []Tuning{{}, cramped, {HostBinning: true}}
+			if gputest.IsEmulated(d) {
+				tunings = tunings[seed/2%2:][:1]
+			}
+			for _, tuning := range tunings {
+				if difference := want.Difference(s.Run(t, tuned{d, tuning}, 2)); difference != "" {
+					t.Fatalf("%+v: %s\n%v", tuning, difference, s)
+				}
+			}
+		})
+	}
+}
