@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"runtime"
 	"slices"
 	"sync/atomic"
@@ -14,6 +15,10 @@ import (
 const (
 	// chunkBytes is the text that one goroutine parses at a time. It fits a core's cache.
 	chunkBytes = 1 << 20
+	// The types of the columns are learnt from the first lines of a file larger than one chunk. Cells
+	// cost many times more until then, so these lines are taken in small chunks, one at a time.
+	firstLines      = 100
+	firstChunkBytes = 128 << 10
 	// maxRowBytes is the limit on the length of a row.
 	maxRowBytes = 64 << 20
 )
@@ -43,14 +48,14 @@ func (c *chunker) fill(text []byte, size int) ([]byte, error) {
 	return text[:len(text)+n], err
 }
 
-// next returns the next chunk, in buf if there is room. It is the last if c.ended is then set.
-func (c *chunker) next(buf []byte) (text []byte, err error) {
+// next returns, in buf if there is room, a chunk of about the given size. It is the last if c.ended is then set.
+func (c *chunker) next(buf []byte, size int) (text []byte, err error) {
 	text = append(buf[:0], c.pending...)
-	for size := chunkBytes; size <= maxRowBytes; size *= 2 {
+	for ; size <= maxRowBytes; size *= 2 {
 		if text, err = c.fill(text, size); err != nil || c.ended {
 			return text, err
 		}
-		if end := c.wholeRows(text); end > 0 {
+		if end := c.wholeRows(text[:size]); end > 0 {
 			c.pending = append(c.pending[:0], text[end:]...)
 			return text[:end], nil
 		}
@@ -72,8 +77,8 @@ type chunkJob struct {
 	parsed chan struct{}
 }
 
-// parseChunks parses the chunks on several goroutines and merges them in order, the first before any
-// other is parsed. The memory that it takes does not depend on the size of the input.
+// parseChunks parses the chunks on several goroutines and merges them in order.
+// The memory that it takes does not depend on the size of the input.
 func parseChunks(c *chunker, name string, lines, threads int, newParser func() chunkParser) error {
 	if threads < 1 {
 		threads = runtime.GOMAXPROCS(0)
@@ -97,17 +102,20 @@ func parseChunks(c *chunker, name string, lines, threads int, newParser func() c
 	}()
 
 	var readErr error
-	for count, last := 0, false; !last; count++ {
+	for jobs, linesSeen, size, last := 0, 0, firstChunkBytes, false; !last; {
 		var job *chunkJob
-		if count == 1 || count > cap(idle) {
+		if jobs == cap(idle) || jobs > 0 && size == firstChunkBytes {
 			job = <-idle
 		} else {
-			job = &chunkJob{parser: newParser(), parsed: make(chan struct{}, 1)}
+			job, jobs = &chunkJob{parser: newParser(), parsed: make(chan struct{}, 1)}, jobs+1
+		}
+		if linesSeen += job.lines; linesSeen >= firstLines {
+			size = chunkBytes
 		}
 		if failed.Load() {
 			break
 		}
-		if job.text, readErr = c.next(job.text); readErr != nil {
+		if job.text, readErr = c.next(job.text, size); readErr != nil {
 			break
 		}
 		last = c.ended
@@ -127,4 +135,22 @@ func parseChunks(c *chunker, name string, lines, threads int, newParser func() c
 		return fmt.Errorf("%s: line %d: %w", name, lines+1, readErr)
 	}
 	return fmt.Errorf("%s: %w", name, readErr)
+}
+
+// progress foresees the size of a result, so that it can be allocated once.
+type progress struct {
+	// size is that of the text, or 0 if it is not known or the estimate has been given.
+	size, merged int64
+}
+
+// estimate notes a merged chunk and the count of items so far. Once, when it has seen enough, it returns
+// a generous estimate of the items in the whole text, and otherwise 0.
+func (p *progress) estimate(chunk, items int) int {
+	const margin = 1.1
+	if p.merged += int64(chunk); p.merged < chunkBytes || p.size < 2*p.merged {
+		return 0
+	}
+	total := margin * float64(items) * float64(p.size) / float64(p.merged)
+	p.size = 0
+	return int(min(total, math.MaxInt32))
 }

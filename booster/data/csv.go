@@ -36,7 +36,7 @@ func ReadCSVFrom(r io.Reader, name string, options CSVOptions) (*Dataset, error)
 	if err != nil {
 		return nil, err
 	}
-	file := &csvFile{builder: builder, delimiter: layout.Delimiter, size: in.size}
+	file := &csvFile{builder: builder, delimiter: layout.Delimiter, progress: progress{size: in.size}}
 	err = parseChunks(chunks, name, layout.Lines, options.Threads, func() chunkParser {
 		return &csvChunk{file: file, block: builder.NewBlock()}
 	})
@@ -88,8 +88,7 @@ type csvFile struct {
 	builder    *table.Builder
 	delimiter  byte
 	emptyLines int
-	// size is that of the text, or 0 if it is not known or has been used to make room.
-	size int64
+	progress   progress
 }
 
 type csvChunk struct {
@@ -117,11 +116,10 @@ func (c *csvChunk) merge(linesBefore int) error {
 	if err := f.builder.Merge(c.block, linesBefore); err != nil {
 		return err
 	}
-	if f.size > 0 && !c.block.Last {
-		const margin = 1.1
-		f.builder.Expect(int(margin * float64(f.builder.Rows()) * float64(f.size) / float64(c.bytes)))
+	if rows := f.progress.estimate(c.bytes, f.builder.Rows()); rows > 0 {
+		f.builder.Expect(rows)
 	}
-	f.size, f.emptyLines = 0, f.emptyLines+c.emptyLines
+	f.emptyLines += c.emptyLines
 	return nil
 }
 

@@ -242,6 +242,7 @@ func TestCSVWarnings(t *testing.T) {
 		"x,e\n1,\n":                             `"e" has no values`,
 		"x\n1\n\n2\n":                           "empty lines were skipped: 1",
 		"1,2\n3,4\n":                            "looks like data",
+		"x,,z\n1,2,3\n":                         "column 2 has no name",
 		"x,x\n1,2\n":                            `called "x.1"`,
 	} {
 		if got := mustRead(t, text, CSVOptions{}).Warnings; len(got) != 1 || !strings.Contains(got[0], want) {

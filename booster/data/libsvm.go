@@ -49,7 +49,7 @@ func ReadLibSVMFrom(r io.Reader, name string, options LibSVMOptions) (*Dataset, 
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	file := &svmFile{name: name, size: in.size, x: Sparse{Cols: options.Cols, RowStarts: []int{0}, Absent: options.Absent}}
+	file := &svmFile{name: name, progress: progress{size: in.size}, x: Sparse{Cols: options.Cols, RowStarts: []int{0}, Absent: options.Absent}}
 	chunks := &chunker{source: in, wholeRows: func(text []byte) int {
 		return bytes.LastIndexAny(bytes.TrimSuffix(text, []byte{'\r'}), "\r\n") + 1
 	}}
@@ -71,11 +71,11 @@ func ReadLibSVMFrom(r io.Reader, name string, options LibSVMOptions) (*Dataset, 
 
 // svmFile gathers the chunks of a file.
 type svmFile struct {
-	name    string
-	size    int64
-	x       Sparse
-	dataset Dataset
-	first   svmRow
+	name     string
+	progress progress
+	x        Sparse
+	dataset  Dataset
+	first    svmRow
 }
 
 type svmRow struct {
@@ -253,14 +253,13 @@ func (c *svmChunk) merge(linesBefore int) error {
 	if c.failure != nil {
 		return fmt.Errorf("%s: line %d: %w", f.name, linesBefore+c.failure.Line, c.failure.Err)
 	}
-	if len(c.indices) == 0 {
-		return nil
-	}
-	if x.Indices == nil && f.size > int64(c.bytes) {
-		entries := int(min(1.1*float64(len(c.indices))*float64(f.size)/float64(c.bytes), math.MaxInt32))
-		x.Indices, x.Values = make([]int32, 0, entries), make([]float32, 0, entries)
-	}
 	x.Indices, x.Values = append(x.Indices, c.indices...), append(x.Values, c.values...)
-	x.Cols = max(x.Cols, int(slices.Max(c.indices))+1)
+	if more := f.progress.estimate(c.bytes, len(x.Indices)) - len(x.Indices); more > 0 {
+		x.Indices = append(make([]int32, 0, len(x.Indices)+more), x.Indices...)
+		x.Values = append(make([]float32, 0, len(x.Values)+more), x.Values...)
+	}
+	if len(c.indices) > 0 {
+		x.Cols = max(x.Cols, int(slices.Max(c.indices))+1)
+	}
 	return nil
 }

@@ -39,10 +39,12 @@ type Cell struct {
 	// Styles holds the styles in which the cell is valid.
 	Styles Style
 	values [2]float64
+	// mirrored marks a date like 1 January, which cannot show whether the order matters in its column.
+	mirrored bool
 }
 
 func plainCell(kind Kind, value float64) Cell {
-	return Cell{kind, DecimalPoint | DecimalComma, [2]float64{value, value}}
+	return Cell{Kind: kind, Styles: DecimalPoint | DecimalComma, values: [2]float64{value, value}}
 }
 
 // Ambiguous reports whether the value depends on the style, as those of 1.234 and 01/02/2024 do.
@@ -195,12 +197,15 @@ type Tally struct {
 	votes     [kinds][2]int
 	ambiguous [kinds]bool
 	// pointed is set by an ambiguous number like 1.234, and unset for those like 1,234.
-	pointed bool
+	pointed  bool
+	mirrored int
 }
 
 // Add counts a cell that occurs count times.
 func (t *Tally) Add(cell Cell, count int) {
-	t.Cells[cell.Kind] += count
+	if t.Cells[cell.Kind] += count; cell.mirrored {
+		t.mirrored += count
+	}
 	switch {
 	case cell.Styles == DecimalPoint || cell.Styles == DecimalComma:
 		t.votes[cell.Kind][cell.Styles-1] += count
@@ -229,7 +234,7 @@ func (t *Tally) Kind() Kind {
 }
 
 // Style chooses the style of a column from its own cells, or else from the rest of its file.
-// If neither tells, it is 0, and decided reports whether all cells so far can be read even so.
+// If neither tells, it is 0, and decided reports whether the style is unlikely to matter.
 func (t *Tally) Style(file *Tally, delimiter byte) (style Style, decided bool) {
 	kind := t.Kind()
 	if own := t.votes[kind]; own[1] > own[0] {
@@ -243,10 +248,10 @@ func (t *Tally) Style(file *Tally, delimiter byte) (style Style, decided bool) {
 	switch {
 	case first && !second:
 		return DecimalPoint, true
-	case second && !first && !(usual && t.pointed):
+	case second && !first && (!usual || !t.pointed):
 		return DecimalComma, true
 	case usual && !second && (t.pointed || !t.ambiguous[kind]):
 		return DecimalPoint, true
 	}
-	return 0, !t.ambiguous[kind]
+	return 0, !t.ambiguous[kind] && (kind != Date || t.mirrored < t.Cells[Date])
 }

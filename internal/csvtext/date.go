@@ -27,7 +27,7 @@ func parseDate(text string) Cell {
 	for at, reading := range dateReadings(date) {
 		if day, ok := reading.number(); ok {
 			cell.Kind, cell.values[at] = Date, float64(day)+seconds/secondsPerDay
-			cell.Styles |= 1 << at
+			cell.Styles, cell.mirrored = cell.Styles|1<<at, reading.day == reading.month
 		}
 	}
 	return cell

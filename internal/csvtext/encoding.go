@@ -13,7 +13,7 @@ import (
 func Decode(r io.Reader) (io.Reader, error) {
 	head := make([]byte, 512)
 	n, err := Fill(r, head)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
 	head = head[:n]
@@ -117,7 +117,7 @@ func (r *utf16Reader) convert() {
 		}
 		r.out = utf8.AppendRune(r.out, unit)
 	}
-	if r.err == io.EOF && (n%2 == 1 || r.high != 0) {
+	if errors.Is(r.err, io.EOF) && (n%2 == 1 || r.high != 0) {
 		r.err = errors.New("the UTF-16 text ends in the middle of a character")
 	}
 }

@@ -3,6 +3,7 @@ package csvtext
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 )
 
 // powersOfTen are all those that a float64 holds exactly.
@@ -35,12 +36,10 @@ func FastFloat(text []byte, point byte) (value float64, length int) {
 	if at < len(text) && text[at] == point {
 		at++
 		fraction := at
-		for ; at+8 <= len(text); at += 8 {
-			eight, ok := eightDigits(binary.LittleEndian.Uint64(text[at:]))
-			if !ok {
-				break
-			}
-			mantissa = mantissa*1e8 + eight
+		for count := 8; count == 8 && at+8 <= len(text); at += count {
+			var part uint64
+			part, count = leadingDigits(binary.LittleEndian.Uint64(text[at:]))
+			mantissa = mantissa*digitScales[count] + part
 		}
 		for ; at < len(text) && text[at]-'0' <= 9; at++ {
 			mantissa = mantissa*10 + uint64(text[at]-'0')
@@ -84,14 +83,18 @@ func narrowsSafely(v float64) bool {
 	return math.Float64bits(v)&dropped-(halfway-8) > 16 && v > smallestNormal
 }
 
-// eightDigits converts eight characters at once, by joining neighbours into pairs, fours and eights.
-func eightDigits(chars uint64) (value uint64, ok bool) {
+var digitScales = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8}
+
+// leadingDigits converts the digits at the start of eight characters at once, by joining neighbours
+// into pairs, fours and eights.
+func leadingDigits(chars uint64) (value uint64, count int) {
 	const each = 0x0101010101010101
 	value = chars ^ '0'*each
-	ok = (value|(value+(0x80-10)*each))&(0x80*each) == 0
+	count = bits.TrailingZeros64((value|(value+(0x80-10)*each))&(0x80*each)) >> 3
+	value <<= uint(64 - 8*count)
 	value = (value*10 + value>>8) & 0x00ff00ff00ff00ff
 	value = (value*100 + value>>16) & 0x0000ffff0000ffff
-	return (value*10000 + value>>32) & 0xffffffff, ok
+	return (value*10000 + value>>32) & 0xffffffff, count
 }
 
 func significantDigits(number []byte, point byte) int {

@@ -245,7 +245,10 @@ func guessHeader(records []Record, names []string) int {
 	}
 	width, _ := usualWidth(records)
 	for at, record := range records {
-		if record.filled()*2 > min(widest, width) && record.holdsAny(expected) && (at == 0 || !record.looksLikeData(records[at+1:])) {
+		if record.filled()*2 > min(widest, width) && record.holdsAny(expected) {
+			if at > 0 && record.looksLikeData(records[at+1:]) {
+				break
+			}
 			return at
 		}
 		if record.filled()*2 > widest && record.values() > 1 {

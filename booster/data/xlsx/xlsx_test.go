@@ -66,3 +66,22 @@ func TestErrors(t *testing.T) {
 		}
 	}
 }
+
+// FuzzRead varies the XML of a sheet, since a checksum would stop changes to the packed file.
+func FuzzRead(f *testing.F) {
+	f.Add(`<row r="1"><c t="str"><v>y</v></c><c t="str"><v>x</v></c></row><row r="3"><c r="A3"><v>1</v></c><c r="B3" t="b"><v>0</v></c></row>`)
+	path := filepath.Join(f.TempDir(), "fuzz.xlsx")
+	f.Fuzz(func(t *testing.T, rows string) {
+		book := excelize.NewFile()
+		book.Sheet.Clear()
+		book.Pkg.Store("xl/worksheets/sheet1.xml", []byte("<worksheet><sheetData>"+rows+"</sheetData></worksheet>"))
+		if err := book.SaveAs(path); err != nil {
+			t.Fatal(err)
+		}
+		if d, err := xlsx.Read(path, "", data.CSVOptions{Label: "y"}); err == nil {
+			if err := d.Validate(); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+}

@@ -209,7 +209,7 @@ func (b *Builder) ownFeatures(h *header, free []int) ([]*column, error) {
 		case h.named && name == "":
 			b.Warn("column %d has no name and was left out; name it to use it", col+1)
 		default:
-			if twin, found := h.twins[name]; found && slices.Contains(free, twin) {
+			if twin, found := h.twins[name]; found && isAmong(free, twin) {
 				b.Warn("columns %d and %d are both named %s, so the second is called %s", col+1, twin+1, Quote(name), Quote(h.names[twin]))
 			}
 			features = append(features, &column{index: col, name: name, role: roleFeature})
@@ -242,7 +242,7 @@ func modelFeatures(h *header, wanted []model.Feature, free []int, used map[int]r
 		features[at], used[c.index] = c, roleFeature
 	}
 	for name, twin := range h.twins {
-		if col := h.exact[name]; used[col] == roleFeature && used[twin] == "" && slices.Contains(free, twin) {
+		if col := h.exact[name]; used[col] == roleFeature && used[twin] == "" && isAmong(free, twin) {
 			return nil, fmt.Errorf("columns %d and %d are both named %s; remove one, or add %d to Ignore to use the first", col+1, twin+1, Quote(name), twin+1)
 		}
 	}
@@ -271,4 +271,9 @@ func locateFeatures(h *header, wanted []model.Feature, free []int) ([]int, error
 		return nil, fmt.Errorf("the model has %d features and the file %d columns for them; without names on both sides they are matched in order, so add any others to Ignore", len(wanted), len(free))
 	}
 	return free, nil
+}
+
+func isAmong(ascending []int, col int) bool {
+	_, found := slices.BinarySearch(ascending, col)
+	return found
 }

@@ -59,7 +59,9 @@ def write_types() -> None:
     rows = table.flatten().drop_columns("tags").to_pylist()
     pd.DataFrame(rows, dtype=object).to_csv(HERE / "types.csv", index=False)
     pq.write_table(table, HERE / "types_v2.parquet", data_page_version="2.0", use_dictionary=False)
-    pq.write_table(table, HERE / "types_spark.parquet", flavor="spark", store_decimal_as_integer=True, store_schema=False)
+    pq.write_table(
+        table, HERE / "types_spark.parquet", flavor="spark", store_decimal_as_integer=True, store_schema=False
+    )
 
 
 def write_folder() -> None:
