@@ -56,6 +56,11 @@ func Align(features []Feature, t Table) (Matrix, []Unseen, error) {
 		return nil, nil, errors.New("there is no data: the table has no matrix")
 	}
 	matrix, columns := t.Matrix(), t.Columns()
+	if checked, ok := matrix.(interface{ Validate() error }); ok {
+		if err := checked.Validate(); err != nil {
+			return nil, nil, err
+		}
+	}
 	_, width := matrix.Dims()
 	if len(columns) > 0 && len(columns) != width {
 		return nil, nil, fmt.Errorf("the data describes %d columns but has %d", len(columns), width)

@@ -1,12 +1,14 @@
 package model
 
-// block holds the keys of some rows. They lie in groups of lanes rows, slot after slot.
+import "github.com/coppice-ml/coppice/booster/model/internal/lanes"
+
+// block holds the keys of some rows, group after group.
 type block struct {
 	forest *forest
 	rows   int
-	keys   []uint32
+	keys   []int32
 	buf    []float32
-	// For a sparse matrix, all keys are those of background, except at the inputs in changed.
+	// For a sparse matrix, all keys are those of background, except at the cells in changed.
 	background    float32
 	hasBackground bool
 	changed       []cell
@@ -14,46 +16,24 @@ type block struct {
 
 type cell struct{ row, input int32 }
 
+// wholeGroups rounds a count of rows or trees up to a multiple of the lanes.
+func wholeGroups(count int) int { return (count + lanes.Count - 1) / lanes.Count * lanes.Count }
+
 // blockRows is how many rows go through each tree before the next is fetched. Their keys should
 // stay in the nearest cache.
 func (f *forest) blockRows() int {
-	const keyBytes = 24 << 10
-	return min(256, max(64, keyBytes/(4*f.slotCount)/lanes*lanes))
+	const cacheBytes = 24 << 10
+	return min(256, max(64, wholeGroups(cacheBytes/lanes.KeyBytes/f.keysPerRow)))
 }
 
 func newBlock(f *forest, capacity int) *block {
-	groups := (capacity + lanes - 1) / lanes
-	return &block{forest: f, keys: make([]uint32, groups*lanes*f.slotCount)}
+	return &block{forest: f, keys: make([]int32, wholeGroups(capacity)*f.keysPerRow)}
 }
 
-func (b *block) groups() int { return (b.rows + lanes - 1) / lanes }
-
-func (b *block) group(g int) []uint32 {
-	size := lanes * b.forest.slotCount
-	return b.keys[g*size : (g+1)*size]
-}
-
-// rowKeys begins at a row's first key. The others follow at a distance of lanes.
-func (b *block) rowKeys(row int) []uint32 { return b.group(row / lanes)[row%lanes:] }
-
-// store writes the keys of one value.
-func (in *input) store(keys []uint32, stride uint32, value float32) {
-	if in.code != 0 {
-		keys[in.code*stride] = codeKey(value)
-	}
-	keys[in.missingLow*stride], keys[in.missingHigh*stride] = numberKeys(value)
-}
-
-// storeRow writes all the keys of a row.
-func (f *forest) storeRow(keys []uint32, stride uint32, row []float32) {
-	for i := range f.inputs {
-		in := &f.inputs[i]
-		value := row[in.feature]
-		keys[in.missingLow*stride], keys[in.missingHigh*stride] = numberKeys(value)
-		if in.code != 0 {
-			keys[in.code*stride] = codeKey(value)
-		}
-	}
+// rowKeys begins at a row's first key. For the first row of a group, it begins with the group.
+func (b *block) rowKeys(row int) []int32 {
+	lane := row % lanes.Count
+	return b.keys[(row-lane)*b.forest.keysPerRow+lane:]
 }
 
 func (b *block) load(matrix Matrix, first, rows int) {
@@ -63,13 +43,13 @@ func (b *block) load(matrix Matrix, first, rows int) {
 		return
 	}
 	_, width := matrix.Dims()
-	step := min(rows, rowsPerRead(width))
+	step := min(rows, wholeGroups(rowsPerRead(width)))
 	b.buf = resized(b.buf, step*width)
 	for done := 0; done < rows; done += step {
 		count := min(step, rows-done)
 		values := matrix.ReadRows(first+done, count, b.buf)
-		for row := range count {
-			b.forest.storeRow(b.rowKeys(done+row), lanes, values[row*width:])
+		for row := 0; row < count; row += lanes.Count {
+			lanes.StoreGroup(b.forest.inputs, b.rowKeys(done+row), values[row*width:min(row+lanes.Count, count)*width], width)
 		}
 	}
 }
@@ -80,15 +60,15 @@ func (b *block) loadSparse(matrix sparseMatrix, first int) {
 	if !b.hasBackground {
 		_, _, b.background = matrix.SparseRow(first)
 		b.hasBackground = true
-		for row := range len(b.keys) / f.slotCount {
+		for row := range len(b.keys) / f.keysPerRow {
 			keys := b.rowKeys(row)
 			for i := range f.inputs {
-				f.inputs[i].store(keys, lanes, b.background)
+				f.inputs[i].Store(keys, b.background)
 			}
 		}
 	}
 	for _, c := range b.changed {
-		f.inputs[c.input].store(b.rowKeys(int(c.row)), lanes, b.background)
+		f.inputs[c.input].Store(b.rowKeys(int(c.row)), b.background)
 	}
 	b.changed = b.changed[:0]
 	for row := range b.rows {
@@ -96,35 +76,38 @@ func (b *block) loadSparse(matrix sparseMatrix, first int) {
 		keys := b.rowKeys(row)
 		for at, column := range indices {
 			if i := f.inputOf[column]; i >= 0 {
-				f.inputs[i].store(keys, lanes, values[at])
+				f.inputs[i].Store(keys, values[at])
 				b.changed = append(b.changed, cell{int32(row), i})
 			}
 		}
 	}
 }
 
-// findLeaves sets the flat index of the leaf that each row reaches in a tree. leaves has room for
+// findLeaves sets the leaf, as a node of the forest, that each row reaches in a tree. leaves covers
 // whole groups.
 func (b *block) findLeaves(tree *Tree, flat *flatTree, leaves []uint32) {
 	f := b.forest
-	for g := range b.groups() {
-		keys, nodes := b.group(g), (*[lanes]uint32)(leaves[g*lanes:])
-		if flat.kind == numericTree {
-			f.descend(flat, keys, nodes)
-			continue
+	if !flat.searched {
+		f.nodes.DescendRows(&flat.Tree, leaves, b.keys, lanes.Count*f.keysPerRow)
+		return
+	}
+	for row := range leaves {
+		node, lane := flat.Root, row%lanes.Count
+		for !f.nodes.IsLeaf(node) {
+			node = f.nodes.Left(node) + uint32(f.searchRight(tree, node, b.rowKeys(row-lane))>>lane&1)
 		}
-		for lane := range nodes {
-			nodes[lane] = flat.root
-		}
-		if flat.kind == categoricalTree {
-			f.descendWithSets(nodes, keys, lanes, 1)
-			continue
-		}
-		for lane, node := range nodes {
-			for f.slots[node] != 0 {
-				node = f.next(tree, node, keys[f.slots[node]/4*lanes+uint32(lane)])
-			}
-			nodes[lane] = node
+		leaves[row] = node
+	}
+}
+
+// goRight returns one bit for each of up to 64 rows, which is set if a split sends it right.
+func (b *block) goRight(tree *Tree, flat *flatTree, split uint32) (mask uint64) {
+	for row := 0; row < b.rows; row += lanes.Count {
+		if flat.searched {
+			mask |= b.forest.searchRight(tree, split, b.rowKeys(row)) << row
+		} else {
+			mask |= b.forest.nodes.GoRight(split, b.rowKeys(row)) << row
 		}
 	}
+	return mask
 }

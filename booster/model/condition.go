@@ -122,7 +122,7 @@ func (m *Model) describe(r region) Condition {
 func (c Condition) String() string {
 	text := c.Text(0)
 	if c.Missing && !c.OnlyMissing && c.limitsValues() {
-		if c.Except {
+		if len(c.Categories) > 0 {
 			return text + ", or is missing"
 		}
 		return text + " or missing"

@@ -86,7 +86,7 @@ func (j job) scoreGrid(s *blockScorer, start, out []float32) {
 	for point, value := range j.grid {
 		if input := j.inputOf[j.varied]; input >= 0 {
 			for row := range s.block.rows {
-				j.inputs[input].store(s.block.rowKeys(row), lanes, value)
+				j.inputs[input].Store(s.block.rowKeys(row), value)
 			}
 		}
 		copy(margins, start)

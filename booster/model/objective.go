@@ -32,11 +32,6 @@ type objectiveSpec struct {
 
 type setting struct{ name, fallback string }
 
-func findObjective(name string) (objectiveSpec, bool) {
-	spec, known := objectives[name]
-	return spec, known
-}
-
 var (
 	weightSettings  = []setting{{"scale_pos_weight", "1"}}
 	rankingSettings = []setting{

@@ -1,18 +1,25 @@
 package model
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/coppice-ml/coppice/booster/model/internal/lanes"
+)
 
 // predictor is what prediction derives from a model, once.
 type predictor struct {
 	model *Model
-	trees int
-	err   error
 	*forest
 	link link
 	base []float32
-	// byRow is set if single rows are quickest through the flat layout. It is not when there are
-	// more keys to make than steps to take.
-	byRow bool
+
+	// roots has the root of each tree, padded to whole groups. It is nil if a single row is better
+	// off with a plain walk, because there are more keys to make than steps to take.
+	roots []uint32
+	// usualDepth is the mean of the trees' CheckFrom.
+	usualDepth int32
+	// oneSum is set if all trees are scalar and add to the one output.
+	oneSum bool
 	// rowScratch holds *rowScratch.
 	rowScratch sync.Pool
 
@@ -23,26 +30,28 @@ type predictor struct {
 // predictor returns the cached predictor. A copy of the Model struct, or a model that has gained
 // trees since, gets a new one.
 func (m *Model) predictor() (*predictor, error) {
-	p, ok := m.compiled.Load().(*predictor)
-	if !ok || p.model != m || p.trees != len(m.Trees) {
-		if p = newPredictor(m, maxSetBits); p.err == nil {
-			m.compiled.Store(p)
-		}
+	if p, ok := m.compiled.Load().(*predictor); ok && p.model == m && len(p.trees) == len(m.Trees) {
+		return p, nil
 	}
-	return p, p.err
+	if err := m.Validate(); err != nil {
+		return nil, err
+	}
+	p := newPredictor(m, maxSetBits)
+	m.compiled.Store(p)
+	return p, nil
 }
 
 func newPredictor(m *Model, setBits int) *predictor {
-	p := &predictor{model: m, trees: len(m.Trees), err: m.Validate()}
-	if p.err != nil {
-		return p
+	p := &predictor{model: m, forest: newForest(m, setBits), link: m.link(), base: m.BaseMargins(), oneSum: m.Outputs() == 1}
+	roots, steps, searched := make([]uint32, wholeGroups(len(p.trees))), 0, false
+	for i := range roots {
+		t := &p.trees[min(i, len(p.trees)-1)]
+		roots[i], steps = t.Root, steps+int(t.CheckFrom)
+		searched, p.oneSum = searched || t.searched, p.oneSum && !t.vector
 	}
-	p.forest, p.link, p.base = newForest(m, setBits), m.link(), m.BaseMargins()
-	steps, searched := 0, false
-	for _, t := range p.forest.trees {
-		steps, searched = steps+int(t.depth), searched || t.kind == searchedTree
+	if !searched && len(p.inputs) < steps {
+		p.roots, p.usualDepth = roots, int32((steps+len(roots)/2)/len(roots))
 	}
-	p.byRow = !searched && len(p.inputs) <= 2*steps/3
 	return p
 }
 
@@ -51,47 +60,39 @@ type blockScorer struct {
 	*predictor
 	block  *block
 	leaves []uint32
-	// margins holds the block's rows for one output after another.
-	margins []float32
+	// sums holds the block's margins, in whole groups, for one output after another.
+	sums []float32
 }
 
 func (p *predictor) newBlockScorer(capacity int) *blockScorer {
-	padded := (capacity + lanes - 1) / lanes * lanes
-	return &blockScorer{predictor: p, block: newBlock(p.forest, padded), leaves: make([]uint32, padded)}
+	padded := wholeGroups(capacity)
+	return &blockScorer{p, newBlock(p.forest, padded), make([]uint32, padded), make([]float32, padded*len(p.base))}
 }
 
 // addMargins adds the first trees to the margins of the block's rows.
 func (s *blockScorer) addMargins(trees int, margins []float32) {
-	rows, outputs := s.block.rows, len(s.base)
-	s.margins = resized(s.margins, rows*outputs)
-	transpose(s.margins, margins, rows, outputs)
+	rows, padded, outputs := s.block.rows, wholeGroups(s.block.rows), len(s.base)
+	leaves := s.leaves[:padded]
+	for output := range outputs {
+		for row := range rows {
+			s.sums[output*padded+row] = margins[row*outputs+output]
+		}
+	}
 	for i := range trees {
-		tree, flat := &s.model.Trees[i], &s.forest.trees[i]
-		s.block.findLeaves(tree, flat, s.leaves)
-		if flat.vector {
-			for row, leaf := range s.leaves[:rows] {
-				for output, value := range tree.Nodes[s.ids[leaf]].Vector {
-					s.margins[output*rows+row] += float32(value * tree.Weight)
-				}
-			}
+		tree, flat := &s.model.Trees[i], &s.trees[i]
+		if s.block.findLeaves(tree, flat, leaves); !flat.vector {
+			lanes.AddLeaves(s.sums[int(flat.output)*padded:], leaves, s.values)
 			continue
 		}
-		sums, values := s.margins[int(flat.output)*rows:][:rows], s.values
-		for row, leaf := range s.leaves[:rows] {
-			sums[row] += values[leaf]
+		for row, leaf := range leaves[:rows] {
+			for output, value := range tree.Nodes[s.ids[leaf]].Vector {
+				s.sums[output*padded+row] += float32(value * tree.Weight)
+			}
 		}
 	}
-	transpose(margins, s.margins, outputs, rows)
-}
-
-func transpose(to, from []float32, rows, cols int) {
-	if rows == 1 || cols == 1 {
-		copy(to, from)
-		return
-	}
-	for row := range rows {
-		for col, value := range from[row*cols : (row+1)*cols] {
-			to[col*rows+row] = value
+	for output := range outputs {
+		for row := range rows {
+			margins[row*outputs+output] = s.sums[output*padded+row]
 		}
 	}
 }
@@ -99,7 +100,7 @@ func transpose(to, from []float32, rows, cols int) {
 // leafIDs writes, for each of the block's rows, its leaf in each of the first trees.
 func (s *blockScorer) leafIDs(trees int, out []float32) {
 	for i := range trees {
-		s.block.findLeaves(&s.model.Trees[i], &s.forest.trees[i], s.leaves)
+		s.block.findLeaves(&s.model.Trees[i], &s.trees[i], s.leaves[:wholeGroups(s.block.rows)])
 		for row, leaf := range s.leaves[:s.block.rows] {
 			out[row*trees+i] = float32(s.ids[leaf])
 		}
@@ -107,53 +108,50 @@ func (s *blockScorer) leafIDs(trees int, out []float32) {
 }
 
 type rowScratch struct {
-	keys    []uint32
+	keys    []int32
+	leaves  []uint32
 	margins []float32
 }
 
-// scoreRow appends the margins of one row, or the predictions, to dst.
-func (p *predictor) scoreRow(dst, row []float32, trees int, l link) []float32 {
+// scoreRow appends the transformed margins of one row to dst.
+func (p *predictor) scoreRow(dst, row []float32, trees int, transform link) []float32 {
 	s, ok := p.rowScratch.Get().(*rowScratch)
 	if !ok {
-		s = &rowScratch{keys: make([]uint32, p.slotCount), margins: make([]float32, len(p.base))}
+		s = &rowScratch{make([]int32, p.keysPerRow), make([]uint32, len(p.roots)), make([]float32, len(p.base))}
 	}
-	margins, done := s.margins, 0
-	copy(margins, p.base)
-	if p.byRow && trees >= lanes {
-		p.storeRow(s.keys, 1, row)
-		for done < trees {
-			// The last eight overlap those before them.
-			first := min(done, trees-lanes)
-			p.addEightTrees(margins, s.keys, first, done-first)
-			done = first + lanes
+	copy(s.margins, p.base)
+	if p.roots != nil {
+		lanes.StoreRow(p.inputs, s.keys, row)
+		leaves := s.leaves[:wholeGroups(trees)]
+		copy(leaves, p.roots)
+		p.nodes.DescendTrees(leaves, s.keys, p.usualDepth)
+		p.addRowLeaves(s.margins, leaves[:trees])
+	} else {
+		for i := range trees {
+			t := &p.model.Trees[i]
+			t.addLeaf(s.margins, t.Leaf(row))
 		}
 	}
-	for i := done; i < trees; i++ {
-		t := &p.model.Trees[i]
-		t.addLeaf(margins, t.Leaf(row))
-	}
-	dst = append(dst, l.apply(margins, len(margins))...)
+	dst = append(dst, transform.apply(s.margins, len(s.margins))...)
 	p.rowScratch.Put(s)
 	return dst
 }
 
-// addEightTrees adds the trees from first on, but for the first skip of them.
-func (p *predictor) addEightTrees(margins []float32, keys []uint32, first, skip int) {
-	flat := (*[lanes]flatTree)(p.forest.trees[first:])
-	var leaves [lanes]uint32
-	if p.sets == nil {
-		p.descendRow(flat, keys, &leaves)
-	} else {
-		for lane := range leaves {
-			leaves[lane] = flat[lane].root
+func (p *predictor) addRowLeaves(margins []float32, leaves []uint32) {
+	values := p.values
+	if p.oneSum {
+		sum := margins[0]
+		for _, leaf := range leaves {
+			sum += values[leaf]
 		}
-		p.descendWithSets(&leaves, keys, 1, 0)
+		margins[0] = sum
+		return
 	}
-	for lane := skip; lane < lanes; lane++ {
-		if t := &flat[lane]; t.vector {
-			p.model.Trees[first+lane].addLeaf(margins, int(p.ids[leaves[lane]]))
+	for i, leaf := range leaves {
+		if t := &p.trees[i]; t.vector {
+			p.model.Trees[i].addLeaf(margins, int(p.ids[leaf]))
 		} else {
-			margins[t.output] += p.values[leaves[lane]]
+			margins[t.output] += values[leaf]
 		}
 	}
 }

@@ -207,7 +207,7 @@ func (f *fileReader) setObjective(m *Model) error {
 	if m.Objective.Name = f.objective; f.objective == "reg:linear" {
 		m.Objective.Name = "reg:squarederror"
 	}
-	spec, known := findObjective(m.Objective.Name)
+	spec, known := objectives[m.Objective.Name]
 	if !known {
 		return fmt.Errorf("unknown objective %.40q", f.objective)
 	}

@@ -55,7 +55,7 @@ func (p *predictor) summaries() []treeSummary {
 		for i := range p.explained {
 			t, s := &p.model.Trees[i], &p.explained[i]
 			s.noCover = !t.Nodes[0].IsLeaf() && !(t.Nodes[0].Cover > 0)
-			if s.expected = make([]float64, 1); p.forest.trees[i].vector {
+			if s.expected = make([]float64, 1); p.trees[i].vector {
 				s.expected = make([]float64, len(p.base))
 			}
 			s.visit(t, 0, 1, 0, onPath)
@@ -120,6 +120,7 @@ type explainer struct {
 
 	// The walk in progress.
 	tree   *Tree
+	flat   *flatTree
 	output int
 	part   rulePart
 	// missCredit is g where o is 0, which is -1/(1-t) whatever z is.
@@ -137,8 +138,8 @@ type explainer struct {
 func (p *predictor) newExplainer(capacity int, interactions bool) *explainer {
 	e := &explainer{predictor: p, block: newBlock(p.forest, capacity), interactions: interactions}
 	depth := int32(0)
-	for _, t := range p.forest.trees {
-		depth = max(depth, t.depth)
+	for _, t := range p.trees {
+		depth = max(depth, t.Depth)
 	}
 	for range depth + 1 {
 		e.reach, e.sums = append(e.reach, make([]quad, capacity)), append(e.sums, make([]quad, capacity))
@@ -159,13 +160,13 @@ func (e *explainer) explain(trees int, margins, out []float32) {
 		clear(e.pairs)
 		expected := 0.0
 		for i := range trees {
-			flat := &e.forest.trees[i]
+			flat := &e.trees[i]
 			if !flat.vector && int(flat.output) != e.output {
 				continue
 			}
 			expected += summaries[i].expected[min(e.output, len(summaries[i].expected)-1)]
-			if e.tree = &e.model.Trees[i]; flat.depth > 0 {
-				e.walkTree(flat, ruleFor(summaries[i].distinct))
+			if e.tree, e.flat = &e.model.Trees[i], flat; flat.Depth > 0 {
+				e.walkTree(ruleFor(summaries[i].distinct))
 			}
 		}
 		size := len(out) / rows / outputs
@@ -181,11 +182,11 @@ func (e *explainer) explain(trees int, margins, out []float32) {
 func (e *explainer) writeRow(row int, out []float32) {
 	rows, count, side := e.block.rows, len(e.inputs), len(e.model.Features)+1
 	for i, in := range e.inputs {
-		value, at := e.values[i*rows+row], int(in.feature)
+		value, at := e.values[i*rows+row], int(in.Feature)
 		if e.interactions {
 			for j, other := range e.inputs {
 				pair := (e.pairs[(i*count+j)*rows+row] + e.pairs[(j*count+i)*rows+row]) / 2
-				out[at*side+int(other.feature)] = float32(pair)
+				out[at*side+int(other.Feature)] = float32(pair)
 				value -= float64(pair)
 			}
 			at += at * side
@@ -195,13 +196,13 @@ func (e *explainer) writeRow(row int, out []float32) {
 }
 
 // walkTree walks once for each four points of the rule, which are independent of each other.
-func (e *explainer) walkTree(flat *flatTree, rule []rulePart) {
+func (e *explainer) walkTree(rule []rulePart) {
 	for _, e.part = range rule {
 		e.missCredit = same(-1).over(same(1).minus(e.part.points))
 		for row := range e.block.rows {
 			e.reach[0][row] = e.part.weights
 		}
-		e.walkSplit(flat.root, 0)
+		e.walkSplit(e.flat.Root, 0)
 	}
 }
 
@@ -216,28 +217,13 @@ func (e *explainer) walkSplit(node uint32, depth int) {
 		e.path = append(e.path, input)
 	}
 	clear(e.sums[depth][:e.block.rows])
-	child, goRight := uint32(e.steps[node]>>32), e.rowsGoingRight(node, split)
+	child, goRight := e.nodes.Left(node), e.block.goRight(e.tree, e.flat, node)
 	left, right := shares(e.tree, split)
 	e.walkEdge(child, depth, input, &before, left, ^goRight)
 	e.walkEdge(child+1, depth, input, &before, right, goRight)
 	if e.states[input] = before; isNew {
 		e.path = e.path[:len(e.path)-1]
 	}
-}
-
-func (e *explainer) rowsGoingRight(node uint32, split *Node) (mask uint64) {
-	step, slot := e.steps[node], int(e.slots[node]/4*lanes)
-	for row := 0; row < e.block.rows; row += lanes {
-		keys := e.block.group(row / lanes)[slot:][:min(lanes, e.block.rows-row)]
-		for lane, key := range keys {
-			right := (step&(1<<32-1) + uint64(key)) >> 32
-			if split.Categorical {
-				right = uint64(e.next(e.tree, node, key)) - step>>32
-			}
-			mask |= right << ((row + lane) & 63)
-		}
-	}
-	return mask
 }
 
 // edgeCase is the factor by which an edge changes reach, and the change of its feature's g.
@@ -269,7 +255,7 @@ func (e *explainer) walkEdge(child uint32, depth int, input int32, before *pathS
 
 	rows := e.block.rows
 	reach, below := e.reach[depth][:rows], e.sums[depth+1][:rows]
-	if e.slots[child] == 0 {
+	if e.nodes.IsLeaf(child) {
 		value := same(float64(e.tree.LeafValue(int(e.ids[child]), e.output)))
 		for i := range 3 {
 			d.cases[i].factor = d.cases[i].factor.times(value)

@@ -1,6 +1,7 @@
 package model
 
 // Matrix is rows of feature values, with NaN for a missing one. It must be safe for concurrent use.
+// If it has a method Validate() error, prediction calls that first.
 type Matrix interface {
 	Dims() (rows, cols int)
 	// ReadRows returns count rows from first on, one after the other. It either fills and returns

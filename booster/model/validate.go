@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"github.com/coppice-ml/coppice/booster/model/internal/lanes"
 )
 
 // The limits of a model; docs/models.md lists them.
@@ -15,7 +17,7 @@ const (
 	maxTreeNodes  = 1 << 24 // leaf ids are exact in float32
 	maxNodes      = 1 << 28
 	maxDepth      = 1 << 12
-	maxCategories = 1 << 24 // and so are category codes
+	maxCategories = lanes.MaxCodes
 )
 
 // Validate reports the first thing that keeps the model from being used or saved. Reading,
@@ -52,7 +54,7 @@ func overLimit(what string, count, limit int) error {
 func isFinite(value float32) bool { return value >= -math.MaxFloat32 && value <= math.MaxFloat32 }
 
 func (m *Model) validateHeader() error {
-	spec, known := findObjective(m.Objective.Name)
+	spec, known := objectives[m.Objective.Name]
 	switch {
 	case !known:
 		return fmt.Errorf("unknown objective %q", m.Objective.Name)
