@@ -50,6 +50,7 @@ func (l *Lab) convert(ctx context.Context, notebook, format string, args ...stri
 		return nil, err
 	}
 	cmd := l.command(ctx, dir, l.jupyter.nbconvert, args...)
+	cmd.Env = append(cmd.Env, "COPPICE_HEADLESS=1") // package notebook then leaves out widgets
 	var complaints bytes.Buffer
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(content), &complaints
 	converted, err := cmd.Output()

@@ -78,7 +78,9 @@ func (in *installer) precompile(ctx context.Context, shim string, env []string) 
 	defer func() { _ = os.RemoveAll(dir) }()
 	for _, args := range [][]string{
 		{"mod", "init", filepath.Base(dir)},
-		{"build", "-v", "flag", module + "/notebook", module + "/viz/...", module + "/booster/..."},
+		{"build", "-v", "flag", module + "/notebook", module + "/viz/interactive"},
+		// The readers of Parquet and workbooks take long to compile, so they are only downloaded.
+		{"list", "-deps", "-f", "{{with .Error}}{{.}}{{end}}", module + "/booster/..."},
 	} {
 		if err := step.run(command(ctx, dir, env, shim, args...)); err != nil {
 			return fmt.Errorf("compile Coppice for the notebook kernel: %w", err)

@@ -13,7 +13,9 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 )
 
@@ -81,12 +83,22 @@ func Open(ctx context.Context, path string, opts Options) error {
 		args = append(args, "--LabApp.default_url=/lab/tree/"+url.PathEscape(notebook))
 	}
 	fmt.Fprintf(opts.log(), "Starting JupyterLab in %s. Press Ctrl-C to stop it.\n", dir)
-	server := lab.command(ctx, dir, lab.jupyter.lab, append(args, opts.JupyterArgs...)...)
+	server := lab.command(ctx, dir, override(slices.Concat(lab.jupyter.lab, args), opts.JupyterArgs))
 	server.Stdout, server.Stderr = opts.log(), opts.log()
 	if err := server.Run(); err != nil && ctx.Err() == nil {
 		return fmt.Errorf("JupyterLab failed: %w", err)
 	}
 	return nil
+}
+
+// override adds flags to a command line, in place of those with the same names: Jupyter refuses a
+// setting that is given twice.
+func override(line, flags []string) []string {
+	for _, flag := range flags {
+		name, _, _ := strings.Cut(flag, "=")
+		line = slices.DeleteFunc(line, func(ours string) bool { return strings.HasPrefix(ours, name+"=") })
+	}
+	return append(line, flags...)
 }
 
 func (o Options) log() io.Writer {

@@ -13,6 +13,9 @@ func FileStamp(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is not a plain file", path)
+	}
 	// File times are coarse: a write in the same tick as the last would go unseen. So let it pass.
 	changed, tick := changeTime(info), 20*time.Millisecond
 	if changed.Nanosecond() == 0 {

@@ -1,0 +1,227 @@
+//go:build unix
+
+package lab
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/coppice-ml/coppice/internal/chrome"
+	"github.com/coppice-ml/coppice/internal/testenv"
+)
+
+var liveCells = []string{
+	`var split = notebook.CSV("penguins.csv", data.CSVOptions{Label: "species"}).Split(0.25, 1)
+var run = notebook.Train(split.Train, booster.Params{Eta: new(0.01)},
+	notebook.Options{Valid: split.Valid, Rounds: 9000, Controls: true, SlowMotion: 40 * time.Millisecond})
+%%
+notebook.Show(run)
+fmt.Println("the cell went on")`,
+	`%%
+fmt.Println("rounds in the model:", run.Model().Rounds())
+notebook.Show(interactive.Curves(run.History()), run.Viewer())`,
+}
+
+// A session is a notebook that is open in JupyterLab, in a browser.
+type session struct {
+	t   *testing.T
+	tab *chrome.Tab
+}
+
+func startSession(t *testing.T, cells []string) session {
+	browser, root := testenv.Chromium(t), testenv.Root(t)
+	t.Setenv("COPPICE_LAB_HOME", filepath.Join(root, ".cache", "lab"))
+	if err := Setup(t.Context(), Options{Log: t.Output()}); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("GOPROXY", "off")
+
+	dir := filepath.Join(t.TempDir(), "my notebooks")
+	penguins, err := os.ReadFile(filepath.Join(root, "tutorials", "data", "penguins.csv"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	writeFile(t, filepath.Join(dir, "penguins.csv"), string(penguins))
+	writeFile(t, filepath.Join(dir, "live #1.ipynb"), notebookOf(cells...))
+
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	port, token := listener.Addr().(*net.TCPAddr).Port, rand.Text()
+	_ = listener.Close()
+	ctx, stop := context.WithCancel(context.Background())
+	var log bytes.Buffer
+	ended := make(chan error, 1)
+	go func() {
+		ended <- Open(ctx, filepath.Join(dir, "live #1.ipynb"), Options{Log: &log, Port: port, NoBrowser: true, JupyterArgs: []string{
+			"--IdentityProvider.token=" + token, "--LabApp.expose_app_in_browser=True", "--LabApp.news_url=None",
+			"--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate", "--LabApp.extension_manager=readonly",
+			"--LabApp.workspaces_dir=" + t.TempDir()}})
+	}()
+	t.Cleanup(func() {
+		stop()
+		if err := <-ended; err != nil || t.Failed() {
+			t.Errorf("JupyterLab ended with %v, after\n%s", err, &log)
+		}
+	})
+	address := fmt.Sprintf("http://127.0.0.1:%d/", port)
+	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
+		if response, err := http.Get(address + "api"); err == nil {
+			_ = response.Body.Close()
+			break
+		} else if len(ended) > 0 || time.Now().After(deadline) {
+			t.Fatalf("JupyterLab does not answer: %v", err)
+		}
+	}
+
+	tab, err := chrome.Start(browser)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(tab.Close)
+	s := session{t, tab}
+	s.do(chromedp.EmulateViewport(1400, 1400), chromedp.Navigate(address+"?token="+token))
+	s.wait(`window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle' && !document.querySelector('#jupyterlab-splash')`)
+	return s
+}
+
+func notebookOf(sources ...string) string {
+	var cells []map[string]any
+	for i, source := range sources {
+		cells = append(cells, map[string]any{"cell_type": "code", "id": fmt.Sprint("c", i), "source": source,
+			"metadata": struct{}{}, "outputs": []any{}, "execution_count": nil})
+	}
+	content, _ := json.Marshal(map[string]any{"cells": cells, "nbformat": 4, "nbformat_minor": 5,
+		"metadata": map[string]any{"kernelspec": map[string]string{"name": KernelName, "display_name": "Go"}}})
+	return string(content)
+}
+
+func (s session) do(actions ...chromedp.Action[chromedp.Void]) {
+	s.t.Helper()
+	if err := s.tab.Do(actions...); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+func (s session) eval(expression string) string {
+	s.t.Helper()
+	value, err := chrome.Eval[string](s.tab, "Promise.resolve("+expression+").then(String)")
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return value
+}
+
+func (s session) wait(condition string) {
+	s.t.Helper()
+	if err := s.tab.Wait(condition); err != nil {
+		s.t.Fatalf("%v\nThe page says:\n%s", err, s.eval("document.body.innerText"))
+	}
+}
+
+// run starts a cell, and returns a JavaScript expression for the text of its output.
+func (s session) run(cell int) (output string) {
+	s.t.Helper()
+	const notebook = "jupyterapp.shell.currentWidget.content"
+	s.eval(fmt.Sprintf(`(%s.activeCellIndex = %d, window.cellEnded = false,
+		void jupyterapp.commands.execute('notebook:run-cell').finally(() => window.cellEnded = true))`, notebook, cell))
+	return fmt.Sprintf(`%s.widgets[%d].outputArea.node.innerText.replace(/\s+/g, ' ')`, notebook, cell)
+}
+
+// number waits for a pattern in an output, and returns the number in its first group.
+func (s session) number(output, pattern string) int {
+	s.t.Helper()
+	s.wait(fmt.Sprintf("new RegExp(%q).test(window.seen = %s)", pattern, output))
+	number, err := strconv.Atoi(strings.ReplaceAll(regexp.MustCompile(pattern).FindStringSubmatch(s.eval("seen"))[1], ",", ""))
+	if err != nil {
+		s.t.Fatal(err)
+	}
+	return number
+}
+
+func (s session) click(selector string) {
+	s.t.Helper()
+	s.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
+func TestLiveTrainingInJupyterLab(t *testing.T) {
+	s := startSession(t, liveCells)
+	const charts = `[...document.querySelectorAll('.coppice img')].filter(img => img.naturalWidth > 0).map(img => img.src)`
+
+	out := s.run(0)
+	first := s.number(out, `training .* round ([\d,]+) of 9,000 .* time left`)
+	s.wait("(window.before = " + charts + ").length == 2")
+	s.wait(charts + ".filter((src, i) => src != before[i]).length == 2")
+	if later := s.number(out, `round ([\d,]+) of`); later <= first {
+		t.Errorf("the charts changed, but the round went from %d to %d", first, later)
+	}
+
+	s.click(`.jp-NotebookPanel-toolbar [data-command="notebook:interrupt-kernel"]`)
+	kept := s.number(out, `interrupted .* Partial: ([\d,]+) of 9,000 rounds`)
+	s.wait("cellEnded")
+	if text := s.eval(out); strings.Contains(text, "the cell went on") || strings.Contains(text, "Pause") {
+		t.Errorf("after the interrupt, the cell shows %q", text)
+	}
+
+	out = s.run(1)
+	if rounds := s.number(out, `is partial.* rounds in the model: (\d+)`); rounds != kept {
+		t.Errorf("the next cell has %d rounds of the %d that were kept", rounds, kept)
+	}
+	s.wait(`cellEnded && document.querySelectorAll('.coppice-frame iframe').length == 2`)
+
+	out = s.run(0)
+	if resumed := s.number(out, `training .* round ([\d,]+) of 9,000`); resumed <= kept {
+		t.Errorf("the run went on at round %d, after %d", resumed, kept)
+	}
+	s.click(".coppice-controls [name=pause]")
+	pausedAt := s.number(out, `paused .* round ([\d,]+) of 9,000`)
+	s.click(".coppice-controls [name=more]")
+	if still := s.number(out, `paused .* round ([\d,]+) of 9,100`); still != pausedAt {
+		t.Errorf("the paused run went from round %d to %d", pausedAt, still)
+	}
+	s.eval(`document.querySelector('.coppice-controls [name=eta]').select()`)
+	s.do(chromedp.SendKeys(chromedp.CSS(".coppice-controls [name=eta]"), "0.2\r"))
+	if changedAt := s.number(out, `eta changed to 0.2 after round (\d+)`); changedAt != pausedAt {
+		t.Errorf("the learning rate changed after round %d, in a pause at %d", changedAt, pausedAt)
+	}
+	s.click(".coppice-controls [name=pause]")
+	s.number(out, `training .* round ([\d,]+) of 9,100`)
+	s.click(".coppice-controls [name=stop]")
+	s.number(out, `stopped .* Partial: ([\d,]+) of 9,100 rounds`)
+	s.wait("cellEnded && " + out + ".includes('the cell went on')")
+
+	// Completion needs gopls, and it has to know Coppice.
+	s.wait(`(await jupyterapp.shell.currentWidget.sessionContext.session.kernel.requestComplete(
+		{code: '%%\nrun.Hist', cursor_pos: 11})).content.matches?.some(match => match.startsWith('History'))`)
+}
+
+func TestRenderReportsAFailedCell(t *testing.T) {
+	if testing.Short() {
+		t.Skip("-short leaves out tests that run Jupyter")
+	}
+	t.Setenv("COPPICE_LAB_HOME", filepath.Join(testenv.Root(t), ".cache", "lab"))
+	path := filepath.Join(t.TempDir(), "fails [1].ipynb")
+	writeFile(t, path, notebookOf("%%\n"+`notebook.Show(notebook.CSV("absent.csv", data.CSVOptions{}))`))
+	_, err := Render(t.Context(), path, Options{Log: t.Output()})
+	if err == nil || !regexp.MustCompile(`(?s)stderr.*absent\.csv`).MatchString(err.Error()) || strings.Contains(err.Error(), "goroutine") {
+		t.Errorf("the error is: %v", err)
+	}
+	if _, err := os.Stat(strings.TrimSuffix(path, "ipynb") + "html"); err == nil {
+		t.Error("a page was written all the same")
+	}
+}

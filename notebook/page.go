@@ -1,0 +1,63 @@
+package notebook
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/notebook/internal/view"
+	"github.com/coppice-ml/coppice/wasm"
+)
+
+// Page is the viewer with a model in it. [Show] runs it below the cell, and Save makes it a file.
+type Page struct {
+	content func() (*model.Model, wasm.Options)
+}
+
+// Viewer is the page that [wasm.Export] writes.
+func Viewer(m *model.Model, opts wasm.Options) Page {
+	return Page{func() (*model.Model, wasm.Options) { return m, opts }}
+}
+
+// Viewer is the page of the run's model and curves, with a sample of [Options.Valid] to try it on.
+func (r *Run) Viewer() Page {
+	return Page{func() (*model.Model, wasm.Options) {
+		record := Must(r.task.result())
+		opts := wasm.Options{Title: cmp.Or(record.Name, record.Dataset), History: record.History}
+		if !record.Complete() {
+			opts.Title += " (partial: " + progressText(record) + ")"
+		}
+		if r.recipe != nil && r.recipe.opts.Valid != nil {
+			opts.Rows = r.recipe.opts.Valid.Dataset()
+		}
+		return r.Model(), opts
+	}}
+}
+
+func (p Page) get() (*model.Model, wasm.Options) {
+	if p.content == nil {
+		return nil, wasm.Options{} // the general viewer
+	}
+	return p.content()
+}
+
+// Save writes the page as one HTML file, and says what is in it.
+func (p Page) Save(path string) {
+	m, opts := p.get()
+	check(wasm.Export(path, m, opts))
+	about := fmt.Sprintf(" (%s) opens in any browser, with no server and no network.", view.Bytes(Must(os.Stat(path)).Size()))
+	if opts.Rows != nil {
+		about += fmt.Sprintf(" It reveals the model and %s of data.", view.Count(min(opts.Rows.Rows(), cmp.Or(opts.MaxRows, wasm.DefaultMaxRows)), "row"))
+	}
+	show(view.Link(path, about))
+}
+
+func (p Page) view() (view.View, error) {
+	const height = 720
+	m, opts := p.get()
+	var page strings.Builder
+	err := wasm.Write(&page, m, opts)
+	return view.Frame(page.String(), 0, height, "Model viewer", view.Notice(view.Busy, "The viewer appears here when this cell runs in a notebook.")), err
+}

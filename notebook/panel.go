@@ -1,0 +1,133 @@
+package notebook
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/notebook/internal/store"
+	"github.com/coppice-ml/coppice/notebook/internal/view"
+	"github.com/coppice-ml/coppice/viz"
+)
+
+// The sizes of charts in a card, in CSS pixels.
+const (
+	fullWidth   = 940
+	halfWidth   = 470
+	chartHeight = 300
+)
+
+// runCard is the panel of a run, during training and after it.
+func runCard(header view.Header, record *store.Record, stats []view.Stat) view.View {
+	history := record.History
+	header.Aside = history.Device
+	stats = append(stats, view.Stat{Label: "peak host memory", Value: view.Bytes(history.Memory.Peak)})
+	if history.Memory.OnDevice {
+		stats[len(stats)-1].Label = "peak GPU memory"
+	}
+	memory := view.Chart(viz.Memory(history).WithSize(halfWidth, chartHeight))
+	return card(header, record, stats, withCurves(viz.Curves(history), history, memory))
+}
+
+// withCurves puts learning curves and a chart of half the width together.
+func withCurves(curves *viz.Chart, history *booster.History, other view.View) view.View {
+	switch {
+	case len(history.Curves) == 0:
+		return other
+	case slices.ContainsFunc(history.Curves, func(c booster.Curve) bool { return c.Metric != history.Curves[0].Metric }):
+		return view.Stack(view.Chart(curves.WithSize(fullWidth, 0)), other)
+	}
+	return view.Beside(view.Chart(curves.WithSize(halfWidth, chartHeight)), other)
+}
+
+// card frames the body of any kind of record with its progress and its notices.
+func card(header view.Header, record *store.Record, stats []view.Stat, body view.View) view.View {
+	share := float64(record.Done) / float64(max(record.Total, 1))
+	if record.Complete() {
+		share = 1
+	}
+	return view.Card(header, view.Bar(share, header.Tone), view.Stats(stats...), partialNotice(record), body,
+		view.Warnings(record.Warnings), view.Footnote(smallPrint(record)))
+}
+
+func partialNotice(record *store.Record) view.View {
+	switch {
+	case record.Ending == "" || record.Complete():
+		return view.Stack()
+	case record.Ending == booster.Failed:
+		return view.Notice(view.Bad, fmt.Sprintf("Failed after %s: %s", progressText(record), record.Error))
+	case record.Kind == store.Folds:
+		return view.Notice(view.Warn, fmt.Sprintf("Partial: these are %s. Run the cell again to start over.", progressText(record)))
+	}
+	return view.Notice(view.Warn, fmt.Sprintf("Partial: %s are done and kept. Run the cell again to continue.", progressText(record)))
+}
+
+func smallPrint(record *store.Record) string {
+	settings := paramTexts(record.Given)
+	if objective := paramTexts(record.Used)["objective"]; objective != "" && settings["objective"] == "" {
+		settings["objective"] = objective + " (chosen from the label)"
+	}
+	parts := slices.Concat([]string{spellSettings(settings)}, record.Steering, []string{record.DeviceNote})
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
+}
+
+// paramTexts spells each parameter that is set, from JSON that this package made.
+func paramTexts(params []byte) map[string]string {
+	var values map[string]json.RawMessage
+	_ = json.Unmarshal(params, &values)
+	texts := map[string]string{}
+	for name, value := range values {
+		texts[name] = strings.ReplaceAll(string(value), `"`, "")
+	}
+	return texts
+}
+
+func spellSettings(settings map[string]string) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		parts = append(parts, name+" "+settings[name])
+	}
+	return strings.Join(parts, ", ")
+}
+
+// watched returns the curve that early stopping would watch, which has no values if nothing was scored.
+func watched(history *booster.History) booster.Curve {
+	if history == nil || len(history.Curves) == 0 {
+		return booster.Curve{}
+	}
+	return history.Curves[len(history.Curves)-1]
+}
+
+// best returns the best value of a curve and its round, from 1; or NaN and 0.
+func best(curve booster.Curve) (value float64, round int) {
+	value = math.NaN()
+	for i, v := range curve.Values {
+		if better(v, value, curve.HigherIsBetter) {
+			value, round = v, i+1
+		}
+	}
+	return value, round
+}
+
+// better takes NaN for the worst of all scores.
+func better(a, b float64, higherIsBetter bool) bool {
+	return !math.IsNaN(a) && (math.IsNaN(b) || a != b && a > b == higherIsBetter)
+}
+
+func scoreStats(record *store.Record, history *booster.History) []view.Stat {
+	stats := []view.Stat{{Label: "round", Value: view.Whole(record.Done) + " of " + view.Whole(record.Total)}}
+	curve := watched(history)
+	if value, round := best(curve); round > 0 {
+		stats = append(stats, view.Stat{Label: "best " + curve.Dataset + " " + curve.Metric, Value: view.Number(value)},
+			view.Stat{Label: "best round", Value: view.Whole(history.FirstRound + round)})
+	}
+	return stats
+}
+
+func timeStats(record *store.Record) []view.Stat {
+	return []view.Stat{speedStat(float64(record.Done) / record.Elapsed.Seconds()), {Label: "took", Value: view.Duration(record.Elapsed)}}
+}

@@ -1,0 +1,242 @@
+package notebook
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/notebook/internal/store"
+	"github.com/coppice-ml/coppice/notebook/internal/view"
+	"github.com/coppice-ml/coppice/viz"
+)
+
+// Search tries variations of a run when a cell first needs it, and is read from the store after that.
+//
+// After 8, 16, 32... rounds, a trial is dropped if most of the earlier trials were better
+// by then and it is not closing in on the best one fast enough to catch up.
+type Search struct {
+	task      task
+	searching *searching
+}
+
+// GridSearch describes a search of every combination in the space. All else is as in the run, which
+// needs [Options.Valid] and is not trained for this.
+func (r *Run) GridSearch(space Space) *Search { return r.search(space, 0) }
+
+// RandomSearch is [Run.GridSearch] for a number of different combinations, drawn at random but the
+// same every time. Raising the number continues the stored search.
+func (r *Run) RandomSearch(trials int, space Space) *Search {
+	s := r.search(space, max(trials, 1))
+	if trials < 1 {
+		s.task.err = fmt.Errorf("a random search needs at least 1 trial, not %d", trials)
+	}
+	return s
+}
+
+func (r *Run) search(space Space, count int) *Search {
+	s := &searching{recipe: r.recipe, space: maps.Clone(space), count: count}
+	return &Search{task{work: s}, s}
+}
+
+// Err searches if need be, and returns the error with which any other use would end the cell.
+func (s *Search) Err() error {
+	_, err := s.task.result()
+	return err
+}
+
+// Best describes the run with the best score.
+func (s *Search) Best() *Run {
+	var winner recipe
+	if base := s.searching.recipe; base != nil {
+		winner.train, winner.opts = base.train, base.opts
+	}
+	winner.opts.Name = "Best of the search"
+	winner.choose = func() ([]byte, error) {
+		record, err := s.task.result()
+		if err != nil {
+			return nil, err
+		}
+		params, err := s.searching.settings[ranking(record.Trials)[0]].apply(s.searching.recipe.params)
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(params)
+	}
+	return &Run{task: task{work: &winner}, recipe: &winner}
+}
+
+// searching is the work of a search. Its record counts trials where a run's counts rounds.
+type searching struct {
+	recipe *recipe
+	space  Space
+	// count is 0 for the whole grid.
+	count    int
+	settings []setting
+}
+
+func (s *searching) identify() (record *store.Record, err error) {
+	switch {
+	case s.recipe == nil:
+		return nil, errors.New("a search starts from a run that notebook.Train describes, not from a stored one")
+	case s.recipe.opts.Valid == nil:
+		return nil, errors.New("a search needs rows to compare its trials on: set Options.Valid")
+	}
+	if s.settings, err = s.space.settings(s.count); err != nil {
+		return nil, err
+	}
+	if record, err = s.recipe.identify(); err != nil {
+		return nil, err
+	}
+	family := store.Key(record.Family, fmt.Sprint(record.Rounds, s.count > 0, s.space))
+	record.ID = store.ID{Kind: store.Search, Family: family, Rounds: len(s.settings)}
+	record.Name, record.Total = "", len(s.settings)
+	return record, nil
+}
+
+func (s *searching) do(ctx context.Context, record, earlier *store.Record, panel *livePanel) error {
+	device, note, err := openDevice(s.recipe.opts.Device)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = device.Close() }()
+	record.DeviceNote = note
+	if start := furthest(record, earlier); start != nil {
+		record.Trials, record.Elapsed = start.Trials, start.Elapsed
+	}
+	opts := s.recipe.options(device)
+	opts.EvalTrain = false
+	for record.Done = len(record.Trials); record.Done < record.Total && err == nil; record.Done = len(record.Trials) {
+		err = s.try(ctx, record, opts, panel)
+	}
+	switch {
+	case err == nil:
+		record.Ending = booster.Finished
+	case record.Done == 0:
+	case ctx.Err() != nil:
+		record.Ending = booster.Cancelled
+	default:
+		record.Ending = booster.Failed
+	}
+	return err
+}
+
+// try adds the next trial to the record.
+func (s *searching) try(ctx context.Context, record *store.Record, opts booster.Options, panel *livePanel) error {
+	point := s.settings[record.Done]
+	params, err := point.apply(s.recipe.params)
+	if err != nil {
+		return err
+	}
+	var trial store.Trial
+	opts.OnRound = func(round *booster.Round) error {
+		trial.Curve = watched(round.History)
+		if first := record.Trials; len(first) > 0 && first[0].Curve.Metric != trial.Curve.Metric {
+			return fmt.Errorf("it is scored by %s and the first by %s: set EvalMetric", trial.Curve.Metric, first[0].Curve.Metric)
+		}
+		if trial.Dropped = hopeless(trial.Curve, round.Total, record.Trials); trial.Dropped {
+			round.Total = round.Done
+		}
+		panel.offer(func() (view.View, string) {
+			return s.view(record, &trial), fmt.Sprintf("trial %d of %d, round %d: %s", record.Done+1, record.Total, round.Done, spellSettings(point))
+		})
+		return nil
+	}
+	started := time.Now()
+	result, err := booster.Train(ctx, s.recipe.train.Dataset(), params, opts)
+	record.Elapsed += time.Since(started)
+	if err != nil {
+		return fmt.Errorf("the trial with %s: %w", spellSettings(point), err)
+	}
+	trial.Curve = watched(result.History)
+	record.Trials = append(record.Trials, trial)
+	return nil
+}
+
+// hopeless decides whether to drop a trial, by the rule in the description of Search.
+func hopeless(curve booster.Curve, total int, earlier []store.Trial) bool {
+	const firstCheck, fewestRivals = 8, 3
+	done := len(curve.Values)
+	if done < firstCheck || done&(done-1) != 0 || done >= total || len(earlier) < fewestRivals {
+		return false
+	}
+	bestBy := func(c booster.Curve, round int) float64 {
+		c.Values = c.Values[:min(round, len(c.Values))]
+		value, _ := best(c)
+		return value
+	}
+	score, ahead := bestBy(curve, done), 0
+	for _, rival := range earlier {
+		if better(bestBy(rival.Curve, done), score, curve.HigherIsBetter) {
+			ahead++
+		}
+	}
+	// A low learning rate is behind at first. It is spared if it could take the lead by gaining, in
+	// each doubling of the rounds that is left, what it gained in the last.
+	hope := score + (score-bestBy(curve, done/2))*math.Log2(float64(total)/float64(done))
+	leader, _ := best(earlier[ranking(earlier)[0]].Curve)
+	return 2*ahead > len(earlier) && !better(hope, leader, curve.HigherIsBetter)
+}
+
+// ranking returns the numbers of the trials, best first.
+func ranking(trials []store.Trial) []int {
+	order, scores := make([]int, len(trials)), make([]float64, len(trials))
+	for i, trial := range trials {
+		order[i] = i
+		scores[i], _ = best(trial.Curve)
+	}
+	sort.SliceStable(order, func(a, b int) bool { return better(scores[order[a]], scores[order[b]], trials[0].Curve.HigherIsBetter) })
+	return order
+}
+
+func (s *searching) card(record *store.Record) view.View { return s.view(record, nil) }
+
+// view shows the leading trials, and the one that is running, if any.
+func (s *searching) view(record *store.Record, running *store.Trial) view.View {
+	const tableRows, curves = 8, 4
+	trials, order := slices.Clip(record.Trials), ranking(record.Trials)
+	dropped := 0
+	for _, trial := range trials {
+		if trial.Dropped {
+			dropped++
+		}
+	}
+	order = order[:min(len(order), tableRows)]
+	if running != nil {
+		trials, order = append(trials, *running), append(order, len(trials))
+	}
+	names := slices.Sorted(maps.Keys(s.space))
+	var rows [][]view.Cell
+	var lines []viz.Run
+	for place, number := range order {
+		trial := trials[number]
+		score, round := best(trial.Curve)
+		row := []view.Cell{{Text: fmt.Sprint(number + 1), Number: true}, {Text: view.Number(score), Number: true, Strong: place == 0},
+			{Text: view.Whole(round), Number: true}}
+		for _, name := range names {
+			row = append(row, view.Cell{Text: s.settings[number][name], Number: true})
+		}
+		var remark string
+		if number == record.Done {
+			remark = "training"
+		} else if trial.Dropped {
+			remark = fmt.Sprintf("dropped after %d rounds", len(trial.Curve.Values))
+		}
+		rows = append(rows, append(row, view.Cell{Text: remark, Faint: true}))
+		if place < curves || number == record.Done {
+			lines = append(lines, viz.Run{Name: fmt.Sprint("trial ", number+1), History: &booster.History{Curves: []booster.Curve{trial.Curve}}})
+		}
+	}
+	metric := "valid " + trials[0].Curve.Metric
+	stats := []view.Stat{{Label: "trials", Value: view.Whole(record.Done) + " of " + view.Whole(record.Total)},
+		{Label: "dropped early", Value: view.Whole(dropped)}, {Label: "best " + metric, Value: rows[0][1].Text},
+		{Label: "time", Value: view.Duration(record.Elapsed)}}
+	table := view.Table(slices.Concat([]string{"trial", metric, "best round"}, names, []string{""}), rows)
+	return card(state(record), record, stats, view.Stack(table, view.Chart(viz.CompareCurves(lines...).WithSize(fullWidth, chartHeight))))
+}

@@ -1,0 +1,136 @@
+package notebook
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/metric"
+	"github.com/coppice-ml/coppice/notebook/internal/store"
+)
+
+func TestSettings(t *testing.T) {
+	space := Space{"max_depth": {2, 4, 4, 6}, "eta": LogSteps(0.01, 1, 3), "subsample": Steps(0.5, 1, 2)}
+	spelled := func(count int) (texts []string) {
+		for _, point := range Must(space.settings(count)) {
+			texts = append(texts, spellSettings(point))
+		}
+		return texts
+	}
+	grid, few, all := spelled(0), spelled(5), spelled(100)
+	if len(grid) != 18 || grid[1] != "eta 0.1, max_depth 2, subsample 0.5" {
+		t.Errorf("the grid is %q", grid)
+	}
+	if !slices.Equal(few, all[:5]) || slices.Equal(all, grid) || !slices.Equal(slices.Sorted(slices.Values(all)), slices.Sorted(slices.Values(grid))) {
+		t.Errorf("the random draws are %q, then %q", few, all)
+	}
+}
+
+func TestHopeless(t *testing.T) {
+	falling := func(from, to, rate float64, rounds int) (curve booster.Curve) {
+		for gap := from - to; len(curve.Values) < rounds; gap *= 1 - rate {
+			curve.Values = append(curve.Values, to+gap)
+		}
+		return curve
+	}
+	rivals := slices.Repeat([]store.Trial{{Curve: falling(10, 2, 0.3, 100)}}, 3)
+	for name, c := range map[string]struct {
+		curve  booster.Curve
+		rivals []store.Trial
+		want   bool
+	}{
+		"flat and behind":  {falling(10, 5, 0.5, 16), rivals, true},
+		"between checks":   {falling(10, 5, 0.5, 17), rivals, false},
+		"too few rivals":   {falling(10, 5, 0.5, 16), rivals[:2], false},
+		"ahead":            {falling(10, 1, 0.5, 16), rivals, false},
+		"slow, but steady": {falling(10, 1, 0.05, 16), rivals, false},
+	} {
+		if got := hopeless(c.curve, 1000, c.rivals); got != c.want {
+			t.Errorf("%s: dropped is %v", name, got)
+		}
+	}
+}
+
+func TestSearchDropsPoorTrialsAndFindsTheBest(t *testing.T) {
+	newFolder(t)
+	space := Space{"eta": {0.1, 0.15, 0.2, 0.0001, 1.9}}
+	search := flightRun(Options{Rounds: 64}).GridSearch(space)
+	inCell(t, func() {
+		Show(search)
+		scores := map[float64]float64{}
+		for i, trial := range search.task.record.Trials {
+			if trial.Dropped != (i >= 3) || trial.Dropped == (len(trial.Curve.Values) == 64) {
+				t.Errorf("trial %d: dropped is %v, after %d rounds", i, trial.Dropped, len(trial.Curve.Values))
+			}
+			params := booster.Params{Eta: new(space["eta"][i].(float64)), MaxDepth: new(2)}
+			recipe := search.searching.recipe
+			score, _ := best(watched(Must(booster.Train(t.Context(), recipe.train.Dataset(), params, recipe.options(nil))).History))
+			scores[score] = *params.Eta
+		}
+		if got, want := *search.Best().Params().Eta, scores[slices.Min(slices.Collect(maps.Keys(scores)))]; got != want {
+			t.Errorf("the search chose eta %g, and training all in full chooses %g", got, want)
+		}
+	}).mustShow(t, "trials 5 of 5", "dropped early 2", "dropped after")
+	if inCell(t, func() { Show(flightRun(Options{Rounds: 64}).GridSearch(space)) }).trained() {
+		t.Error("the search ran again")
+	}
+}
+
+func TestSearchContinues(t *testing.T) {
+	newFolder(t)
+	scored, interrupt := 0, interruptAt(t, "")
+	counter := metric.Custom{Name: "counter", Direction: metric.LowerIsBetter, Score: func(d *data.Dataset, _ []float32) (float64, error) {
+		if d.Name == "valid" {
+			if scored++; scored == 2*4+1 {
+				interrupt("")
+				time.Sleep(time.Second) // signals are delivered by another goroutine
+			}
+		}
+		return 1, nil
+	}}
+	search := func(trials int) *Search {
+		return flightRun(Options{Rounds: 4, Metrics: []metric.Custom{counter}}).RandomSearch(trials, Space{"lambda": Steps(1, 9, 9)})
+	}
+	c := &fakeCell{}
+	if err := c.run(func() { Show(search(4)) }); !errors.Is(err, errInterrupted) {
+		t.Fatalf("the cell ended with %v", err)
+	}
+	c.mustShow(t, "Partial: 2 of 4 trials")
+	for _, trials := range []int{4, 6} {
+		before := scored
+		inCell(t, func() { Show(search(trials)) }).mustShow(t, fmt.Sprintf("trials %d of %[1]d", trials))
+		if scored-before != 2*4 {
+			t.Errorf("reaching %d trials took %d rounds", trials, scored-before)
+		}
+	}
+}
+
+func TestCrossValidate(t *testing.T) {
+	newFolder(t)
+	opts := booster.CVOptions{Folds: 3, Rounds: 12, Stratify: true}
+	inCell(t, func() { Show(CrossValidate(penguins(), sampled, opts)) }).mustShow(t, "finished", "3 folds", "best test mlogloss")
+	c := inCell(t, func() {
+		cv, direct := CrossValidate(penguins(), sampled, opts), Must(booster.CV(t.Context(), penguins().Dataset(), sampled, opts))
+		if rounds, score := cv.Best(); rounds != 12 || score != direct.Curves[0].Mean[11] || !reflect.DeepEqual(cv.Curves(), direct.Curves) {
+			t.Errorf("the best is %g after %d rounds; booster.CV has %v", score, rounds, direct.Curves)
+		}
+	})
+	opts.Seed = 1
+	if other := inCell(t, func() { Show(CrossValidate(penguins(), sampled, opts)) }); c.trained() || !other.trained() {
+		t.Errorf("trained again: %v; trained for other folds: %v", c.trained(), other.trained())
+	}
+
+	opts.OnRound = func(*booster.CVRound) error { time.Sleep(50 * time.Millisecond); return nil }
+	opts.Rounds = 100_000
+	c = &fakeCell{onFrame: interruptAt(t, "Cross-validation. ")}
+	if err := c.run(func() { Show(CrossValidate(penguins(), sampled, opts)) }); !errors.Is(err, errInterrupted) {
+		t.Fatalf("the cell ended with %v", err)
+	}
+	c.mustShow(t, "interrupted", "Partial")
+}

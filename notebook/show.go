@@ -1,0 +1,138 @@
+package notebook
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"image"
+	"image/png"
+	"reflect"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgsvg"
+
+	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/notebook/internal/store"
+	"github.com/coppice-ml/coppice/notebook/internal/view"
+	"github.com/coppice-ml/coppice/viz"
+)
+
+// Show displays values below the cell, or prints them outside a notebook:
+//
+//   - a [Run], [CV] or [Search] as its panel, which is live if there is training left to do
+//   - [Runs] as a table with their curves overlaid
+//   - [Data] or a dataset as its first rows and a summary of each column
+//   - a model as a report, which for [Run.Model] includes the parameters, curves and errors
+//   - a chart of package viz or viz/interactive, a gonum plot or an image
+//   - a [Page] as the viewer itself, and [Predictions] beside their rows
+//   - a [Table], a slice of structs or a map as a table
+//   - anything else as text
+//
+// An error ends the cell, and a nil one shows nothing, so Show can take a call that returns both.
+func Show(values ...any) {
+	for _, value := range values {
+		if err, ok := value.(error); ok {
+			check(err)
+		}
+	}
+	// Neighbours share an output, so that charts can sit side by side.
+	var pending []view.View
+	flush := func() {
+		if len(pending) > 0 {
+			show(view.Stack(pending...))
+		}
+		pending = nil
+	}
+	for _, value := range values {
+		if v := reflect.ValueOf(value); v.Kind() == reflect.Pointer && v.IsNil() {
+			check(fmt.Errorf("there is nothing to show: the %T is nil", value))
+		}
+		if slow, ok := value.(interface{ display() error }); ok {
+			flush()
+			check(slow.display())
+		} else if value != nil {
+			pending = append(pending, Must(viewOf(value)))
+		}
+	}
+	flush()
+}
+
+func (r *Run) display() error    { return r.task.display() }
+func (cv *CV) display() error    { return cv.task.display() }
+func (s *Search) display() error { return s.task.display() }
+
+// interactiveChart is a chart of viz/interactive, which is too heavy for every cell to link.
+type interactiveChart interface {
+	HTML() ([]byte, error)
+	Size() (width, height int)
+	Alt() string
+	Static() *viz.Chart
+}
+
+// A viewer knows how it is shown. Unlike a case in viewOf, it links its code only into cells that make one.
+type viewer interface{ view() (view.View, error) }
+
+func viewOf(value any) (view.View, error) {
+	switch v := value.(type) {
+	case viewer:
+		return v.view()
+	case *Data:
+		return view.Dataset(v.Dataset()), nil
+	case Parts:
+		return view.Stack(view.Dataset(v.Train.Dataset()), view.Dataset(v.Valid.Dataset())), nil
+	case *data.Dataset:
+		if err := v.Validate(); err != nil {
+			return view.View{}, err
+		}
+		return view.Dataset(v), nil
+	case *model.Model:
+		return report(v)
+	case *booster.History:
+		return withCurves(viz.Curves(v), v, view.Chart(viz.Memory(v).WithSize(halfWidth, chartHeight))), nil
+	case *booster.Result:
+		return viewOfResult(v)
+	case booster.Params:
+		encoded, err := json.Marshal(v)
+		return paramsTable(encoded, nil), err
+	case *viz.Chart:
+		return view.Chart(v), v.Err()
+	case interactiveChart:
+		page, err := v.HTML()
+		width, height := v.Size()
+		return view.Frame(string(page), width, height, v.Alt(), view.Chart(v.Static())), err
+	case *plot.Plot:
+		const width, height = 480, 300 // in points, of which three make four pixels
+		canvas := vgsvg.New(width, height)
+		v.Draw(draw.New(canvas))
+		var svg bytes.Buffer
+		_, err := canvas.WriteTo(&svg)
+		return view.Image("image/svg+xml", svg.Bytes(), width*4/3, cmp.Or(v.Title.Text, "A plot")), err
+	case image.Image:
+		var encoded bytes.Buffer
+		err := png.Encode(&encoded, v)
+		return view.Image("image/png", encoded.Bytes(), v.Bounds().Dx(), "An image"), err
+	case fmt.Stringer:
+		return view.Plain(v.String()), nil
+	}
+	if table, ok := tableOf(reflect.ValueOf(value)); ok {
+		return table.view()
+	}
+	return view.Plain(fmt.Sprintf("%+v", value)), nil
+}
+
+func viewOfResult(result *booster.Result) (view.View, error) {
+	if result.Model == nil || result.History == nil {
+		return view.View{}, errors.New("the result has no model")
+	}
+	rounds := result.Model.Rounds()
+	record := &store.Record{Name: "Run", Done: rounds, Total: rounds, Ending: result.Ending}
+	header := state(record)
+	// What is shown is not stored, so the card must not offer to continue it.
+	record.Ending, record.History, record.Warnings = booster.Finished, result.History, result.Warnings
+	return runCard(header, record, scoreStats(record, result.History)), nil
+}

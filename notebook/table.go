@@ -1,0 +1,127 @@
+package notebook
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/notebook/internal/view"
+)
+
+// maxRows is the most rows of a table that are shown.
+const maxRows = 50
+
+// Table is rows of any values, to [Show].
+type Table struct {
+	Columns []string
+	Rows    [][]any
+}
+
+func (t Table) view() (view.View, error) {
+	rows := make([][]view.Cell, min(len(t.Rows), maxRows))
+	for i := range rows {
+		if len(t.Rows[i]) != len(t.Columns) {
+			return view.View{}, fmt.Errorf("row %d of the table has %d values for %d columns", i, len(t.Rows[i]), len(t.Columns))
+		}
+		for _, value := range t.Rows[i] {
+			rows[i] = append(rows[i], cellOf(value))
+		}
+	}
+	return view.Stack(view.Table(t.Columns, rows), moreRows(len(rows), len(t.Rows))), nil
+}
+
+func moreRows(shown, all int) view.View {
+	if shown >= all {
+		return view.Stack()
+	}
+	return view.Footnote(fmt.Sprintf("The first %d of %s.", shown, view.Count(all, "row")))
+}
+
+func cellOf(value any) view.Cell {
+	if _, ok := value.(fmt.Stringer); ok {
+		return view.Cell{Text: fmt.Sprint(value)}
+	}
+	switch v := reflect.Indirect(reflect.ValueOf(value)); {
+	case !v.IsValid():
+		return view.Cell{Text: "missing", Faint: true}
+	case v.CanFloat():
+		return view.Cell{Text: view.Number(v.Float()), Number: true}
+	default:
+		return view.Cell{Text: fmt.Sprint(v), Number: v.CanInt() || v.CanUint()}
+	}
+}
+
+// tableOf lays out a map, or the exported fields of a slice of structs.
+func tableOf(v reflect.Value) (table Table, ok bool) {
+	if v.Kind() == reflect.Map {
+		table.Columns = []string{"key", "value"}
+		for key, value := range v.Seq2() {
+			table.Rows = append(table.Rows, []any{key.Interface(), value.Interface()})
+		}
+		slices.SortFunc(table.Rows, func(a, b []any) int {
+			if x, y := reflect.ValueOf(a[0]), reflect.ValueOf(b[0]); x.CanInt() && y.CanInt() {
+				return cmp.Compare(x.Int(), y.Int())
+			}
+			return cmp.Compare(fmt.Sprint(a[0]), fmt.Sprint(b[0]))
+		})
+		return table, true
+	}
+	if v.Kind() != reflect.Slice || v.Type().Elem().Kind() != reflect.Struct {
+		return table, false
+	}
+	table.Rows = make([][]any, v.Len())
+	for field := range v.Type().Elem().Fields() {
+		if !field.IsExported() {
+			continue
+		}
+		table.Columns = append(table.Columns, field.Name)
+		for row := range min(v.Len(), maxRows) {
+			table.Rows[row] = append(table.Rows[row], v.Index(row).FieldByIndex(field.Index).Interface())
+		}
+	}
+	return table, table.Columns != nil
+}
+
+// Predictions are a model's predictions, which [Show] puts beside the first of their rows.
+type Predictions struct {
+	*model.Predictions
+	model *model.Model
+	rows  *Data
+}
+
+// Predict is [model.Model.Predict] with the default options. It predicts at once.
+func Predict(m *model.Model, rows *Data) Predictions {
+	if m == nil {
+		check(errors.New("there is no model to predict with"))
+	}
+	return Predictions{Must(m.Predict(rows, model.PredictOptions{})), m, rows}
+}
+
+func (p Predictions) view() (view.View, error) {
+	const shown = 8
+	if p.model == nil {
+		return view.View{}, errors.New("these predictions did not come from notebook.Predict")
+	}
+	headings, err := p.model.ColumnNames(model.PredictOptions{})
+	if err != nil {
+		return view.View{}, err
+	}
+	table := view.Rows(p.rows.Dataset(), shown, headings, func(row int) (cells []view.Cell) {
+		for _, value := range p.Row(row) {
+			cell := view.Cell{Text: view.Number(float64(value)), Number: true, Strong: true}
+			if p.model.Objective.Name == "multi:softmax" && int(value) < len(p.model.Classes) {
+				cell = view.Cell{Text: p.model.Classes[int(value)], Strong: true}
+			}
+			cells = append(cells, cell)
+		}
+		return cells
+	})
+	var unseen []string
+	for _, u := range p.Unseen {
+		unseen = append(unseen, u.String())
+	}
+	return view.Stack(table, moreRows(shown, p.Rows), view.Warnings(unseen)), nil
+}

@@ -1,0 +1,199 @@
+package notebook
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/gpu"
+	"github.com/coppice-ml/coppice/notebook/internal/store"
+	"github.com/coppice-ml/coppice/notebook/internal/view"
+)
+
+// A recipe is the work of one run.
+type recipe struct {
+	train *Data
+	// choose returns the parameters as JSON, which identify keeps in params.
+	choose func() ([]byte, error)
+	params []byte
+	opts   Options
+}
+
+func (r *recipe) identify() (*store.Record, error) {
+	switch {
+	case r.opts.Rounds < 0:
+		return nil, fmt.Errorf("Options.Rounds must not be negative, but is %d", r.opts.Rounds)
+	case r.opts.EarlyStopping != 0 && r.opts.Valid == nil:
+		return nil, errors.New("Options.EarlyStopping needs rows to watch: set Options.Valid, from Split for example")
+	}
+	train, err := r.train.get()
+	if err != nil {
+		return nil, err
+	}
+	var valid store.Dataset
+	if r.opts.Valid != nil {
+		if valid, err = r.opts.Valid.get(); err != nil {
+			return nil, err
+		}
+	}
+	if r.params, err = r.choose(); err != nil {
+		return nil, err
+	}
+	params, err := decodeParams(r.params)
+	if err != nil {
+		return nil, err
+	}
+	// Every device gives the same model, but whoever names one wants to see its time and memory.
+	family := store.Key(train.Fingerprint, valid.Fingerprint, string(r.params), fmt.Sprint(r.opts.EarlyStopping),
+		cmp.Or(r.opts.Device, "auto"), r.customKey(train.Dataset, params))
+	return &store.Record{
+		ID:   store.ID{Kind: store.Training, Family: family, Rounds: r.opts.Rounds},
+		Name: r.opts.Name, Dataset: train.Name, Given: r.params, Total: r.opts.Rounds,
+	}, nil
+}
+
+// options translates the recipe, once identify has loaded its data.
+func (r *recipe) options(device booster.Device) booster.Options {
+	opts := booster.Options{Rounds: r.opts.Rounds, EvalTrain: true, EarlyStopping: r.opts.EarlyStopping,
+		Objective: r.opts.Objective, Metrics: r.opts.Metrics, Device: device, Threads: r.opts.Threads}
+	if r.opts.Valid != nil {
+		valid := *r.opts.Valid.Dataset()
+		valid.Name = "valid"
+		opts.Evals = []*data.Dataset{&valid}
+	}
+	return opts
+}
+
+// openDevice returns nil for the CPU, and a note that says what was chosen and why.
+func openDevice(choice string) (device *gpu.Device, note string, err error) {
+	return gpu.Select(cmp.Or(choice, os.Getenv("COPPICE_DEVICE")))
+}
+
+// furthest returns the stored record that leaves the least to do, or nil.
+func furthest(record, earlier *store.Record) *store.Record {
+	usable := func(r *store.Record) bool { return r != nil && r.Ending != booster.Failed && r.Done > 0 }
+	if usable(earlier) {
+		return earlier
+	}
+	var best *store.Record
+	family, _ := theStore().List(record.Kind, record.Family)
+	for _, other := range family {
+		if usable(other) && other.Done <= record.Rounds && (best == nil || other.Done > best.Done) {
+			best = other
+		}
+	}
+	return best
+}
+
+func (r *recipe) do(ctx context.Context, record, earlier *store.Record, panel *livePanel) error {
+	params, err := decodeParams(r.params)
+	if err != nil {
+		return err
+	}
+	device, note, err := openDevice(r.opts.Device)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = device.Close() }()
+	record.DeviceNote = note
+	opts := r.options(device)
+
+	// A custom objective has no default metric.
+	opts.EvalTrain = opts.Objective == nil || len(opts.Metrics)+len(params.EvalMetric) > 0
+
+	if start := furthest(record, earlier); start != nil {
+		if opts.From, err = readModel(start); err != nil {
+			return err
+		}
+		opts.FromHistory = start.History
+		record.Elapsed, record.Steering, record.Eta = start.Elapsed, start.Steering, start.Eta
+		if start == earlier {
+			record.Total, opts.Rounds = start.Total, start.Total
+		}
+		if start.Eta != 0 {
+			params.Eta = &start.Eta
+		}
+		panel.say(title(record), "continuing from round "+view.Whole(start.Done))
+	}
+
+	watcher := &watcher{record: record, panel: panel, opts: r.opts}
+	if r.opts.Controls {
+		watcher.controls = newControls()
+		defer watcher.controls.remove()
+	}
+	opts.OnRound = func(round *booster.Round) error { watcher.onRound(ctx, round); return nil }
+	started := time.Now()
+	result, err := booster.Train(ctx, r.train.Dataset(), params, opts)
+	record.Elapsed += time.Since(started) - watcher.paused
+	if result == nil || result.Model == nil || result.Model.Rounds() == 0 {
+		return err
+	}
+	return errors.Join(err, r.fill(record, result))
+}
+
+func (r *recipe) fill(record *store.Record, result *booster.Result) error {
+	var encoded bytes.Buffer
+	if err := result.Model.Write(&encoded, model.UBJSON); err != nil {
+		return err
+	}
+	used, err := json.Marshal(result.Params)
+	if err != nil {
+		return err
+	}
+	record.Model, record.Used, record.History = encoded.Bytes(), used, result.History
+	record.Done, record.Ending = result.Model.Rounds(), result.Ending
+	if record.Ending == booster.Finished && record.Done < record.Total {
+		record.Ending = booster.Stopped // short of the rounds that were added
+	}
+	record.Warnings = slices.Concat(r.train.Dataset().Warnings, result.Warnings)
+	return nil
+}
+
+// A watcher draws a run while it trains, and passes on what its controls ask.
+type watcher struct {
+	record   *store.Record
+	panel    *livePanel
+	controls *controls
+	opts     Options
+	pace     pace
+	paused   time.Duration
+}
+
+func (w *watcher) onRound(ctx context.Context, round *booster.Round) {
+	w.record.Done, w.record.History = round.Done, round.History
+	if w.record.Used == nil {
+		w.record.Used, _ = json.Marshal(round.Params) // fill reports an error
+		w.pace.perSecond(round.Done)
+		w.panel.force(w.frame)
+	}
+	if w.controls != nil {
+		w.obey(ctx, round)
+	}
+	w.panel.offer(w.frame)
+	if w.opts.SlowMotion > 0 {
+		started := time.Now()
+		select {
+		case <-time.After(w.opts.SlowMotion):
+		case <-ctx.Done():
+		}
+		w.paused += time.Since(started)
+	}
+}
+
+func (w *watcher) frame() (view.View, string) {
+	stats := append(scoreStats(w.record, w.record.History), w.pace.stats(w.record.Done, w.record.Total, w.opts.EarlyStopping > 0)...)
+	return runCard(state(w.record), w.record, stats), view.Stats(stats...).Text()
+}
+
+func (r *recipe) card(record *store.Record) view.View {
+	return runCard(state(record), record, append(scoreStats(record, record.History), timeStats(record)...))
+}
