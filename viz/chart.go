@@ -31,16 +31,17 @@ type Chart struct {
 }
 
 const (
-	defaultWidth = 720
-	margin       = 16
-	titleLine    = 20
-	subtitleLine = 18
-	minSide      = 160
-	maxSide      = 20000
+	defaultWidth  = 720
+	margin        = 16
+	titleLine     = 20
+	subtitleLine  = 18
+	minSide       = 160
+	maxSide       = 20000
+	minBodyHeight = 130
 )
 
 func failed(what string, err error) *Chart {
-	return &Chart{title: what, width: defaultWidth, err: fmt.Errorf("plot %s: %w", strings.ToLower(what[:1])+what[1:], err)}
+	return &Chart{title: what, width: defaultWidth, err: fmt.Errorf("plot %q: %w", what, err)}
 }
 
 // Err says why the chart could not be made, or is nil.
@@ -59,7 +60,7 @@ func (c *Chart) WithTitle(title string) *Chart {
 }
 
 // WithSize returns the chart at another size, in CSS pixels. A zero leaves that side to the chart.
-// A tree keeps its shape, and is scaled to fit.
+// A tree keeps its shape, and is scaled to fit. Any other chart grows if its legend leaves too little height.
 func (c *Chart) WithSize(width, height int) *Chart {
 	changed := *c
 	changed.wantWidth, changed.wantHeight = float64(width), float64(height)
@@ -135,14 +136,15 @@ func (c *Chart) page() canvas.Page {
 	if c.wantWidth > 0 && !c.rigid {
 		page.Width = c.wantWidth
 	}
-	page.Height = math.Ceil(c.header(page.Width).bottom + c.bodyHeight + margin)
+	top := c.header(page.Width).bottom
+	page.Height = math.Ceil(top + c.bodyHeight + margin)
 	switch {
 	case c.rigid && c.wantWidth > 0 && c.wantHeight > 0:
 		page.Zoom = min(c.wantWidth/page.Width, c.wantHeight/page.Height)
 	case c.rigid && c.wantWidth+c.wantHeight > 0:
 		page.Zoom = max(c.wantWidth/page.Width, c.wantHeight/page.Height)
 	case c.wantHeight > 0:
-		page.Height = c.wantHeight
+		page.Height = max(c.wantHeight, math.Ceil(top+min(c.bodyHeight, minBodyHeight)+margin))
 	}
 	return page
 }

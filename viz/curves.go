@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/coppice-ml/coppice/booster"
 	"github.com/coppice-ml/coppice/viz/internal/canvas"
@@ -152,7 +153,11 @@ func drawPanel(c *canvas.Canvas, area canvas.Box, panel series.Panel) {
 	}
 	if best != nil {
 		frame.Upright(guide(c), float64(best.BestRound))
-		frame.Caption(float64(best.BestRound), fmt.Sprintf("best round %s: %s", style.Whole(best.BestRound), style.Number(best.BestValue, 4)))
+		caption := best.BestCaption()
+		if canvas.Small.Width(caption) > frame.W {
+			caption, _, _ = strings.Cut(caption, ":")
+		}
+		frame.Caption(float64(best.BestRound), caption)
 	}
 	for _, line := range panel.Lines {
 		if line.Lows != nil {

@@ -44,7 +44,7 @@ func Dependence(m *model.Model, d *data.Dataset, feature string, options Explain
 	values, effects := e.rows.Column(index), e.effects[index]
 	shades, shadeLabel := make([]float64, len(values)), ""
 	if partner := e.partner(index); partner >= 0 {
-		shades, shadeLabel = e.shades(partner), m.FeatureName(partner)
+		shades, shadeLabel = e.shades(partner), "value of "+m.FeatureName(partner)
 	}
 	var chart *Chart
 	shown := ""

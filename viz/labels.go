@@ -43,8 +43,8 @@ func classNames(m *model.Model) []string {
 	return names
 }
 
-// labelsOf returns the one label of each row. For a classifier it is the model's number of the class.
-func labelsOf(m *model.Model, d *data.Dataset) ([]float64, error) {
+// labelsOf returns the one label of each row. If there are classes, it is the model's number of one.
+func labelsOf(m *model.Model, d *data.Dataset, classes []string) ([]float64, error) {
 	switch len(d.Label) {
 	case 0:
 		return nil, errors.New("the dataset has no label")
@@ -52,7 +52,6 @@ func labelsOf(m *model.Model, d *data.Dataset) ([]float64, error) {
 	default:
 		return nil, fmt.Errorf("the dataset has %d labels a row, and this plot takes one", len(d.Label)/d.Rows())
 	}
-	classes := classNames(m)
 	labels := make([]float64, len(d.Label))
 	for row, label := range d.Label {
 		labels[row] = float64(label)
@@ -63,7 +62,7 @@ func labelsOf(m *model.Model, d *data.Dataset) ([]float64, error) {
 			}
 		}
 		if l := labels[row]; classes != nil && (l != math.Floor(l) || l < 0 || l >= float64(len(classes))) {
-			return nil, fmt.Errorf("row %d has the label %g, but the model's classes are 0 to %d", row, l, len(classes)-1)
+			return nil, fmt.Errorf("row %d has the label %g, but the classes are 0 to %d", row, l, len(classes)-1)
 		}
 	}
 	return labels, nil

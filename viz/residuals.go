@@ -25,7 +25,7 @@ func Residuals(m *model.Model, d *data.Dataset) *Chart {
 	if name := m.Objective.Name; m.Outputs() != 1 || !strings.HasPrefix(name, "reg:") && !strings.HasPrefix(name, "count:") {
 		return failed(title, fmt.Errorf("it needs a regression model with one output, and this is a %s model with %s", name, style.Count(m.Outputs(), "output", "outputs")))
 	}
-	s, err := score(m, d, model.Value)
+	s, err := score(m, d, model.Value, nil)
 	if err != nil {
 		return failed(title, err)
 	}

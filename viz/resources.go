@@ -31,7 +31,7 @@ func Memory(h *booster.History) *Chart {
 	return chart
 }
 
-func layerColor(i int) style.Color { return style.Fade(style.Series(i), 0.8) }
+func layerColor(i int) style.Color { return style.Fade(style.Series(i), series.LayerOpacity) }
 
 func drawStack(c *canvas.Canvas, area canvas.Box, stack *series.Stack) {
 	end, top := stack.Seconds[len(stack.Seconds)-1], max(stack.Peak, stack.Estimate)

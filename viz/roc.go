@@ -27,7 +27,8 @@ type tradeOff struct {
 }
 
 // ROC draws the true positive rate against the false positive rate, with the area under the curve.
-// With more than two classes it draws each against the rest.
+// With more than two classes it draws each against the rest. Any model with one output will do if the
+// labels are 0 and 1.
 func ROC(m *model.Model, d *data.Dataset) *Chart {
 	return tradeOff{
 		title: "ROC curve", xLabel: "false positive rate", yLabel: "true positive rate", areaName: "AUC",
@@ -58,7 +59,7 @@ func unitAxis(label string) canvas.Axis {
 }
 
 func (t tradeOff) chart(m *model.Model, d *data.Dataset) *Chart {
-	s, err := classify(m, d)
+	s, err := rank(m, d)
 	if err != nil {
 		return failed(t.title, err)
 	}
@@ -80,8 +81,10 @@ func (t tradeOff) chart(m *model.Model, d *data.Dataset) *Chart {
 		x, y, area := t.trace(tallies)
 		xs, ys, all = append(xs, x), append(ys, y), tallies[len(tallies)-1]
 		label := t.areaName + " " + style.Fixed(area, 3)
-		if len(classes) > 1 || m.Classes != nil {
+		if len(m.Classes) == len(weights) {
 			label = canvas.Body.Fit(s.classes[class], 130) + ": " + label
+		} else if len(classes) > 1 {
+			label = "class " + s.classes[class] + ": " + label
 		}
 		chart.keys, chart.details = append(chart.keys, canvas.Key{Label: label, Color: style.Series(i)}), chart.details+" "+label+"."
 	}

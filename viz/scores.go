@@ -75,8 +75,8 @@ type scored struct {
 	labels, weights []float64
 }
 
-func score(m *model.Model, d *data.Dataset, output model.Output) (*scored, error) {
-	labels, err := labelsOf(m, d)
+func score(m *model.Model, d *data.Dataset, output model.Output, classes []string) (*scored, error) {
+	labels, err := labelsOf(m, d, classes)
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func score(m *model.Model, d *data.Dataset, output model.Output) (*scored, error
 	if err != nil {
 		return nil, err
 	}
-	s := &scored{summary: sample.Describe(d), classes: classNames(m), outputs: m.Outputs(), values: predictions.Values, labels: labels}
+	s := &scored{summary: sample.Describe(d), classes: classes, outputs: m.Outputs(), values: predictions.Values, labels: labels}
 	if at := slices.IndexFunc(s.values, func(v float32) bool { return !style.Finite(float64(v)) }); at >= 0 {
 		return nil, fmt.Errorf("the prediction for row %d is %g", at/s.outputs, s.values[at])
 	}
@@ -107,7 +107,15 @@ func classify(m *model.Model, d *data.Dataset) (*scored, error) {
 	if classNames(m) == nil {
 		return nil, fmt.Errorf("it needs a classifier with one label, and this is a %s model with %s", m.Objective.Name, style.Count(m.Outputs(), "output", "outputs"))
 	}
-	return score(m, d, model.Margin)
+	return score(m, d, model.Margin, classNames(m))
+}
+
+// rank is classify, but also takes any model with one output, if the labels are 0 and 1.
+func rank(m *model.Model, d *data.Dataset) (*scored, error) {
+	if sample.Check(m, d) == nil && m.Outputs() == 1 && classNames(m) == nil {
+		return score(m, d, model.Margin, []string{"0", "1"})
+	}
+	return classify(m, d)
 }
 
 // choice is the likeliest class of a row.

@@ -19,7 +19,7 @@ import (
 type ExplainOptions struct {
 	// Output is the class or other output, counted from 0.
 	Output int
-	// Top is the most features, or categories, to list. Zero means 12.
+	// Top is the most features, or categories, to list. Zero means 15.
 	Top int
 }
 
@@ -30,7 +30,7 @@ func (o *ExplainOptions) resolve(m *model.Model) error {
 	case o.Top < 0:
 		return fmt.Errorf("option Top is %d, and cannot be negative", o.Top)
 	case o.Top == 0:
-		o.Top = 12
+		o.Top = 15
 	}
 	return nil
 }
@@ -98,7 +98,7 @@ func marginScale(m *model.Model) string {
 // Beeswarm draws the SHAP values of a sample of rows: a dot for each row and feature, coloured by the
 // feature's value, with the features that move the prediction most at the top.
 func Beeswarm(m *model.Model, d *data.Dataset, options ExplainOptions) *Chart {
-	const title, rows = "SHAP values", 600
+	const title, rows = "SHAP values", 500
 	e, err := explainSample(m, d, rows, options)
 	if err != nil {
 		return failed(title, err)
@@ -195,7 +195,11 @@ func Waterfall(m *model.Model, d *data.Dataset, row int, options ExplainOptions)
 }
 
 func drawWaterfall(c *canvas.Canvas, area canvas.Box, scale string, names []string, totals []float64) {
-	frame := c.Plot(area, canvas.Axis{Label: scale, Range: canvas.RangeOf(totals...).Padded(0.18)}, canvas.Axis{Names: slices.Concat(names, []string{"this row"})})
+	// Labels sit beyond the tips of bars, so the axis is padded by their width.
+	extent := canvas.RangeOf(totals...)
+	label := canvas.Heading.Widest(style.Number(extent.Min, 4), style.Number(extent.Max, 4), "−0.000") + 10
+	inside := area.W - canvas.NamesWidth(names, area.W) - 2*label
+	frame := c.Plot(area, canvas.Axis{Label: scale, Range: extent.Padded(label / max(inside, label))}, canvas.Axis{Names: slices.Concat(names, []string{"this row"})})
 	end := len(totals)
 	for i, total := range totals {
 		c.Line(canvas.Pen{Color: c.Muted, Width: 1}, frame.At(total, float64(i)), frame.At(total, float64(i+1)))
@@ -208,7 +212,7 @@ func drawWaterfall(c *canvas.Canvas, area canvas.Box, scale string, names []stri
 		c.Group("step", names[i], func() {
 			c.Polygon(style.OfSign(effect), from, canvas.Point{X: shoulder, Y: from.Y}, tip, canvas.Point{X: shoulder, Y: to.Y}, canvas.Point{X: from.X, Y: to.Y})
 			font := canvas.Small.In(c.Legible(style.OfSign(effect)), canvas.Align(stats.Indicator(effect < 0)))
-			writeOnPaper(c, font, canvas.Point{X: tip.X + math.Copysign(6, effect), Y: tip.Y}, style.Signed(effect, 3))
+			writeOnPaper(c, font, canvas.Point{X: tip.X + math.Copysign(6, effect), Y: tip.Y}, style.Scale(math.Abs(totals[1]-totals[0])).Signed(effect))
 		})
 	}
 	for _, row := range []int{0, end} {

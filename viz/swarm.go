@@ -36,13 +36,15 @@ func swarmChart(swarms []swarm, axisLabel, figureLabel, shadeLabel, greyLabel st
 	chart := &Chart{width: defaultWidth, bodyHeight: 14 + swarmHeight*float64(len(swarms)) + axisHeight, details: " By " + figureLabel + ":"}
 	x, y := canvas.Axis{Label: axisLabel, Range: canvas.RangeOf(0)}, canvas.Axis{}
 	var shades [][]float64
-	figureWidth := canvas.Small.Width(figureLabel)
+	var figures canvas.Range
 	for _, s := range swarms {
 		x.Range, y.Names, shades = x.Range.With(s.values...), append(y.Names, s.name), append(shades, s.shades)
-		figureWidth = max(figureWidth, canvas.Small.Width(style.Number(s.figure, 3)))
+		figures = figures.With(s.figure)
 		chart.details += " " + s.name + " " + style.Number(s.figure, 3) + "."
 	}
 	x.Range, chart.keys = x.Range.Padded(0.02), shadeKeys(shadeLabel, greyLabel, shades...)
+	scale := figures.Scale()
+	figureWidth := canvas.Small.Widest(figureLabel, scale.Spell(figures.Min), scale.Spell(figures.Max))
 	chart.body = func(c *canvas.Canvas, area canvas.Box) {
 		frame := c.Plot(area.Inset(14, figureWidth+12, 0, 0), x, y)
 		frame.Upright(canvas.Pen{Color: c.Muted, Width: 1}, 0)
@@ -55,7 +57,7 @@ func swarmChart(swarms []swarm, axisLabel, figureLabel, shadeLabel, greyLabel st
 				}
 				pileUp(centres, 0.45*frame.H/float64(len(swarms))-dotRadius)
 				drawShaded(c, centres, s.shades)
-				c.Text(canvas.Small.In(c.Ink, canvas.Right), canvas.Point{X: area.Right(), Y: frame.AtY(float64(i))}, style.Number(s.figure, 3))
+				c.Text(canvas.Small.In(c.Ink, canvas.Right), canvas.Point{X: area.Right(), Y: frame.AtY(float64(i))}, scale.Spell(s.figure))
 			})
 		}
 	}

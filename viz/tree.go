@@ -152,9 +152,9 @@ func (d *treeDrawing) arrange() *treeDrawing {
 		card.headroom = headroom[card.node.Level]
 		boxes[i] = treelayout.Node{Left: card.node.Left, Right: card.node.Right, Width: card.blockWidth(), Height: card.headroom + card.height}
 	}
-	spacing := treelayout.Options{NodeGap: 14, LevelGap: 34}
+	spacing := treelayout.Options{NodeGap: 14, LevelGap: 38}
 	if d.sideways {
-		spacing = treelayout.Options{NodeGap: 6, LevelGap: 44, Sideways: true}
+		spacing = treelayout.Options{NodeGap: 6, LevelGap: 50, Sideways: true}
 	}
 	d.layout, d.levelEnds = treelayout.Tidy(boxes, spacing), make([]float64, levels)
 	for i, place := range d.layout.Places {

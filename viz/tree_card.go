@@ -87,13 +87,13 @@ func (k *card) wordAnswer() {
 // valueLines spells a leaf's value, or the strongest of a vector leaf's.
 func valueLines(view *treeview.View, node *treeview.Node, prefix string) []string {
 	if view.Outputs == nil {
-		return []string{prefix + style.Signed(node.Values[0], 3)}
+		return []string{prefix + view.Spell(node.Values[0])}
 	}
 	outputs := stats.LargestFirst(node.Values, maxOutputs)
 	slices.Sort(outputs)
 	var lines []string
 	for _, output := range outputs {
-		lines = append(lines, canvas.Heading.Fit(view.Outputs[output], 80)+" "+prefix+style.Signed(node.Values[output], 2))
+		lines = append(lines, canvas.Heading.Fit(view.Outputs[output], 80)+" "+prefix+view.Spell(node.Values[output]))
 	}
 	if rest := len(node.Values) - len(outputs); rest > 0 {
 		lines = append(lines, "and "+style.Whole(rest)+" more")

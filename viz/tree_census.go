@@ -107,25 +107,28 @@ func takeCensus(m *model.Model, tree *model.Tree, view *treeview.View, d *data.D
 }
 
 func (t *treeCensus) readLabels(m *model.Model, tree *model.Tree, s *sample.Rows) (err error) {
-	if t.labels, err = labelsOf(m, &s.Dataset); err != nil {
+	classes := classNames(m)
+	if t.labels, err = labelsOf(m, &s.Dataset, classes); err != nil {
 		return err
 	}
-	classes := classNames(m)
 	if classes == nil {
 		sorted := stats.FiniteSorted(t.labels)
 		t.low, t.high = stats.Quantile(sorted, 0.05), stats.Quantile(sorted, 0.95)
 		t.keys = []canvas.Key{{Label: "bars: mean label", Symbol: canvas.ColorRamp}}
 		return nil
 	}
-	scored, others := tree.Output, "other labels"
+	scored, prefix, others := tree.Output, "label ", "other labels"
+	if m.Classes != nil {
+		prefix = ""
+	}
 	if m.Outputs() == 1 {
-		scored, others = 1, "label "+classes[0]
+		scored, others = 1, prefix+classes[0]
 	}
 	for row, label := range t.labels {
 		t.labels[row] = stats.Indicator(int(label) == scored)
 	}
 	t.classes = true
-	t.keys = []canvas.Key{{Label: "label " + classes[scored], Symbol: canvas.Swatch, Color: style.Orange}, {Label: others, Symbol: canvas.Swatch, Color: style.Blue}}
+	t.keys = []canvas.Key{{Label: prefix + classes[scored], Symbol: canvas.Swatch, Color: style.Orange}, {Label: others, Symbol: canvas.Swatch, Color: style.Blue}}
 	return nil
 }
 
@@ -170,6 +173,10 @@ func groupByValue(census *nodeCensus, split *model.Node, column []float64, rows 
 		return nil
 	}
 	low, high := stats.Quantile(values, 0.005), stats.Quantile(values, 0.995)
+	// A split that parts a few outliers from the rest still shows both sides.
+	if firstRight, _ := slices.BinarySearch(values, float64(split.Threshold)); firstRight > 0 && firstRight < len(values) {
+		low, high = min(low, values[firstRight-1]), max(high, values[firstRight])
+	}
 	census.ends = [2]string{style.Number(low, 3), style.Number(high, 3)}
 	width, edge := (high-low)/(histogramBars-1), float64(split.Threshold)
 	if whole || width == 0 {
@@ -180,7 +187,7 @@ func groupByValue(census *nodeCensus, split *model.Node, column []float64, rows 
 	}
 	edge = min(max(edge, low), high+width)
 	census.cut = int(math.Ceil((edge - low) / width))
-	groups := make([][]int, census.cut+int(math.Floor((high-edge)/width))+1)
+	groups := make([][]int, census.cut+max(int(math.Floor((high-edge)/width))+1, 0))
 	for _, row := range rows {
 		bin := min(max(float64(census.cut)+math.Floor((column[row]-edge)/width), 0), float64(len(groups)-1))
 		groups[int(bin)] = append(groups[int(bin)], row)
@@ -224,7 +231,7 @@ func (n *nodeCensus) draw(c *canvas.Canvas, area canvas.Box) {
 		tallest = max(tallest, b.rows)
 	}
 	step := frame.W / float64(len(n.bars))
-	gap := max(0.15*step, (step-22)/2)
+	gap := max(0.15*step, step-28)
 	c.Group("histogram", "", func() {
 		for i, b := range n.bars {
 			box := canvas.Box{X: frame.X + float64(i)*step + gap/2, W: step - gap, H: max(frame.H*b.rows/tallest, 1)}

@@ -9,7 +9,6 @@ import (
 	"github.com/coppice-ml/coppice/booster"
 	"github.com/coppice-ml/coppice/viz"
 	"github.com/coppice-ml/coppice/viz/internal/series"
-	"github.com/coppice-ml/coppice/viz/internal/stats"
 	"github.com/coppice-ml/coppice/viz/internal/style"
 )
 
@@ -25,7 +24,7 @@ func Curves(h *booster.History) *Chart {
 		return chart
 	}
 	panels := series.Curves(h, points)
-	chart.subtitle, chart.height = series.Summary(h), 172+panelHeight*len(panels)
+	chart.subtitle, chart.height = series.Summary(h), 180+panelHeight*len(panels)
 	chart.build = func(style.Theme) echart { return curveLines(panels) }
 	return chart
 }
@@ -34,7 +33,7 @@ func curveLines(panels series.Panels) *charts.Line {
 	chart := charts.NewLine()
 	chart.XAxisList, chart.YAxisList = nil, nil
 	// Panels share, in percent, the height between the legend and the slider.
-	const above, below = 50, 72
+	const above, below = 50, 80
 	percent := 100 / float64(above+below+panelHeight*len(panels))
 	gap, pitch := above*percent, (100-below*percent)/float64(len(panels))
 	for i, panel := range panels {
@@ -52,21 +51,30 @@ func curveLines(panels series.Panels) *charts.Line {
 		chart.ExtendXAxis(x)
 		chart.ExtendYAxis(y)
 		for _, line := range panel.Lines {
-			// A point without a finite neighbour would be invisible as part of a line.
-			lone := len(stats.FiniteSorted(line.Values)) == 1
 			options := []charts.SeriesOpts{
-				charts.WithLineChartOpts(opts.LineChart{XAxisIndex: i, YAxisIndex: i, ShowSymbol: opts.Bool(lone), Symbol: "circle", SymbolSize: 7}),
+				valueFirst,
+				charts.WithLineChartOpts(opts.LineChart{XAxisIndex: i, YAxisIndex: i, ShowSymbol: opts.Bool(hasLonePoint(line.Values)), Symbol: "circle", SymbolSize: 7}),
 				charts.WithItemStyleOpts(opts.ItemStyle{Color: style.Hex(line.Color)}),
 			}
 			if line.BestRound > 0 {
-				label := fmt.Sprintf("best round %s: %s", style.Whole(line.BestRound), style.Number(line.BestValue, 4))
-				options = append(options, markStyle(), charts.WithMarkLineNameXAxisItemOpts(opts.MarkLineNameXAxisItem{Name: label, XAxis: line.BestRound}))
+				options = append(options, markStyle(), charts.WithMarkLineNameXAxisItemOpts(opts.MarkLineNameXAxisItem{Name: line.BestCaption(), XAxis: line.BestRound}))
 			}
 			chart.AddSeries(line.Name, lineData(line.Rounds, line.Values), options...)
 		}
 	}
 	overTime(chart, "rect", 3)
 	return chart
+}
+
+// hasLonePoint reports whether a value has gaps on both sides, so that a line alone would not show it.
+func hasLonePoint(values []float64) bool {
+	finite := func(i int) bool { return i >= 0 && i < len(values) && style.Finite(values[i]) }
+	for i := range values {
+		if finite(i) && !finite(i-1) && !finite(i+1) {
+			return true
+		}
+	}
+	return false
 }
 
 func bottomAxis(name string) opts.XAxis {
@@ -81,13 +89,16 @@ func markStyle() charts.SeriesOpts {
 	return charts.WithMarkLineStyleOpts(opts.MarkLineStyle{Symbol: []string{"none", "none"}, Label: &opts.Label{Formatter: "{b}"}})
 }
 
+// valueFirst matches lineData. Between two axes of numbers, ECharts stacks whichever comes first.
+func valueFirst(s *charts.SingleSeries) { s.Encode = &opts.Encode{X: []int{1}, Y: []int{0}} }
+
 // lineData gives null for what is not finite, which JSON cannot hold and ECharts draws as a gap.
 func lineData(xs, ys []float64) []opts.LineData {
 	data := make([]opts.LineData, len(xs))
 	for i, x := range xs {
-		data[i].Value = []any{x, nil}
+		data[i].Value = []any{nil, x}
 		if style.Finite(ys[i]) {
-			data[i].Value = []any{x, ys[i]}
+			data[i].Value = []any{ys[i], x}
 		}
 	}
 	return data
@@ -122,13 +133,13 @@ func Memory(h *booster.History) *Chart {
 		y.Max, y.AxisLabel.ShowMaxLabel = 1.1*top/byteUnit.Size, opts.Bool(false)
 		line.SetGlobalOptions(
 			charts.WithXAxisOpts(bottomAxis("time ("+timeUnit.Name+")")), charts.WithYAxisOpts(y),
-			charts.WithGridOpts(opts.Grid{Left: "72", Right: "48", Top: "36", Bottom: "72"}),
+			charts.WithGridOpts(opts.Grid{Left: "72", Right: "48", Top: "36", Bottom: "80"}),
 		)
 		for i, layer := range stack.Layers {
-			line.AddSeries(layer.Name, lineData(times, layers[i]),
+			line.AddSeries(layer.Name, lineData(times, layers[i]), valueFirst,
 				charts.WithLineChartOpts(opts.LineChart{Stack: "memory", Step: "end", Symbol: "none"}),
-				charts.WithItemStyleOpts(opts.ItemStyle{Color: style.Hex(style.Series(i))}),
-				charts.WithLineStyleOpts(opts.LineStyle{Opacity: opts.Float(0)}), charts.WithAreaStyleOpts(opts.AreaStyle{Opacity: opts.Float(0.8)}))
+				charts.WithItemStyleOpts(opts.ItemStyle{Color: style.Hex(style.Series(i)), Opacity: opts.Float(series.LayerOpacity)}),
+				charts.WithLineStyleOpts(opts.LineStyle{Opacity: opts.Float(0)}), charts.WithAreaStyleOpts(opts.AreaStyle{Opacity: opts.Float(series.LayerOpacity)}))
 		}
 		// The marks have a series without a name, which the legend cannot hide.
 		line.AddSeries("", []opts.LineData{}, markStyle(), charts.WithMarkLineNameYAxisItemOpts(marks...))

@@ -61,8 +61,9 @@ func Importance(m *model.Model, options viz.ImportanceOptions) *Chart {
 	return chart
 }
 
-// Tree is a whole tree, counted from 0, that opens on its first levels. A click folds or unfolds a
-// split, and a tooltip gives a node's full condition, gain and cover.
+// Tree is a whole tree, counted from 0, that opens on its first levels. Splits take the colour of
+// the mean of their leaves. A click folds or unfolds one, and a tooltip gives a node's full condition,
+// gain and cover.
 func Tree(m *model.Model, index int) *Chart {
 	const openLevels = 3
 	chart := &Chart{static: viz.Tree(m, index, viz.TreeOptions{Depth: openLevels}), kind: "tree", width: 840, height: 550}
@@ -80,14 +81,12 @@ func Tree(m *model.Model, index int) *Chart {
 	chart.build = func(theme style.Theme) echart {
 		nodes := make([]opts.TreeData, len(view.Nodes))
 		for i := range nodes {
-			node, fill := &view.Nodes[i], theme.Card
-			nodes[i] = opts.TreeData{Name: nodeLabel(node), Value: i, LineStyle: &opts.LineStyle{Color: style.Hex(theme.Rule), Width: float32(node.EdgeWidth()), Curveness: 0.5}}
+			node := &view.Nodes[i]
+			nodes[i] = opts.TreeData{Name: nodeLabel(view, node), Value: i, LineStyle: &opts.LineStyle{Color: style.Hex(theme.Rule), Width: float32(node.EdgeWidth()), Curveness: 0.5}}
 			if node.Kind == treeview.Split {
 				nodes[i].Children, nodes[i].Collapsed = []*opts.TreeData{&nodes[node.Left], &nodes[node.Right]}, opts.Bool(node.Level >= openLevels)
-			} else {
-				fill = view.Fill(theme, node)
 			}
-			nodes[i].ItemStyle = &opts.ItemStyle{Color: style.Hex(fill)}
+			nodes[i].ItemStyle = &opts.ItemStyle{Color: style.Hex(view.Fill(theme, node))}
 		}
 		tree := charts.NewTree()
 		tree.SetGlobalOptions(
@@ -95,27 +94,30 @@ func Tree(m *model.Model, index int) *Chart {
 			charts.WithTooltipOpts(opts.Tooltip{Show: opts.Bool(true), Trigger: "item"}),
 		)
 		return tree.AddSeries("", nodes[:1], charts.WithTreeOpts(opts.TreeChart{
-			Layout: "orthogonal", Orient: "LR", Roam: opts.Bool(true), ExpandAndCollapse: opts.Bool(true), Left: "100", Right: "100", Top: "8", Bottom: "8",
+			Layout: "orthogonal", Orient: "LR", Roam: opts.Bool(true), ExpandAndCollapse: opts.Bool(true), Left: "70", Right: "100", Top: "8", Bottom: "8",
 		}))
 	}
 	return chart
 }
 
-// nodeLabel is the answer that leads to a node, over its question or its value.
-func nodeLabel(node *treeview.Node) string {
-	const width = 170
-	label := canvas.Small.Fit(node.Feature, width-10) + "?"
-	if node.Kind == treeview.Leaf {
-		label = style.Signed(node.Strongest(), 3)
+// nodeLabel is the condition that leads to a node, over its value.
+func nodeLabel(view *treeview.View, node *treeview.Node) string {
+	const width = 176
+	value, missing := view.Spell(node.Strongest()), ""
+	if node.Kind == treeview.Split {
+		value = style.Count(node.Leaves, "leaf", "leaves") + " ≈ " + value
 	}
 	if node.Level == 0 {
-		return label
+		return "all rows\n" + value
 	}
-	aside := ""
 	if node.AlsoMissing() {
-		aside = " or missing"
+		missing = "or missing"
 	}
-	room := width - canvas.Small.Width(aside)
+	name := canvas.Small.Fit(node.Condition.Name, 0.6*width)
+	if node.Condition.Categories != nil {
+		name += ":"
+	}
+	room := width - canvas.Small.Width(name)
 	answer := node.Answer(func(text string) bool { return canvas.Small.Width(text) <= room })
-	return canvas.Small.Fit(answer, room) + aside + "\n" + label
+	return name + " " + canvas.Small.Fit(answer, room) + "\n" + style.Phrases(missing, value)
 }

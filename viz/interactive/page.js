@@ -60,11 +60,11 @@ function axisTooltip(points) {
   const keyed = points.map((point) => ({
     color: point.color,
     name: point.seriesName,
-    value: (point.value[1] === null ? "undefined" : spell(point.value[1])) + (stacked ? ` ${option.yAxis[0].name}` : ""),
+    value: (point.value[0] === null ? "undefined" : spell(point.value[0])) + (stacked ? ` ${option.yAxis[0].name}` : ""),
   }));
   if (stacked) return tooltip(spec.tips[points[0].dataIndex], keyed.reverse());
   const metric = option.yAxis[option.series[points[0].seriesIndex].yAxisIndex ?? 0].name;
-  return tooltip([`round ${spell(points[0].value[0])}`, metric], keyed);
+  return tooltip([`round ${spell(points[0].value[1])}`, metric], keyed);
 }
 
 function chartTheme() {
@@ -128,7 +128,7 @@ function finishOption() {
  * @param {any} chart
  */
 function makeRoomForTree(chart) {
-  const [rowHeight, levelWidth, sideRoom] = [40, 205, 200];
+  const [rowHeight, levelWidth, sideRoom] = [40, 215, 170];
   /** @type {TreeNode} */
   const root = option.series[0].data[0];
   /** @type {Map<number, boolean>} */

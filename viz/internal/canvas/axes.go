@@ -37,6 +37,9 @@ func (r Range) With(values ...float64) Range {
 // Empty reports whether the range has seen no finite value.
 func (r Range) Empty() bool { return !r.filled }
 
+// Scale is the size of the largest value in the range.
+func (r Range) Scale() style.Scale { return style.Scale(max(-r.Min, r.Max)) }
+
 // Padded adds a share of the range at both ends.
 func (r Range) Padded(share float64) Range {
 	pad := share*r.Max - share*r.Min
@@ -87,6 +90,10 @@ func (f *Frame) At(x, y float64) Point { return Point{f.AtX(x), f.AtY(y)} }
 
 // Plot draws axes and a grid within area, and returns the space inside them.
 func (c *Canvas) Plot(area Box, x, y Axis) *Frame {
+	// Gonum's layout divides by zero once a label is as wide as the plot.
+	area.W, area.H = max(area.W, 130), max(area.H, 60)
+	x.Label = Body.Fit(x.Label, area.W-max(NamesWidth(y.Names, area.W)+12, 70))
+	y.Label = Body.Fit(y.Label, area.H-60)
 	surface := &gonumSurface{target: c}
 	p := plot.New()
 	p.BackgroundColor = nil
@@ -95,7 +102,7 @@ func (c *Canvas) Plot(area Box, x, y Axis) *Frame {
 	yTicks := c.dress(&p.Y, y, surface, area.H, false)
 	if y.Names != nil {
 		p.Y.Scale = plot.InvertedScale{Normalizer: plot.LinearScale{}}
-		p.Y.Tick.Marker = fitNames(yTicks, min(0.34*area.W, 250))
+		p.Y.Tick.Marker = fitNames(yTicks, NamesWidth(y.Names, area.W))
 		p.Y.Tick.Label.Color, p.Y.Tick.Label.Font.Size = c.Ink, vg.Length(Body.Size)
 	}
 	page := draw.Canvas{Canvas: surface, Rectangle: vg.Rectangle{Min: Point{area.X, -area.Bottom()}.vg(), Max: Point{area.Right(), -area.Y}.vg()}}
@@ -142,10 +149,15 @@ func (c *Canvas) dress(to *plot.Axis, axis Axis, handler text.Handler, length fl
 	}
 	to.Min, to.Max, to.Tick.Marker = extent.Min, extent.Max, ticks
 	to.Width, to.Tick.Width, to.Padding = 0, 0, 6
-	to.Label.Text, to.Label.Padding = Body.Fit(axis.Label, length-70), 6
+	to.Label.Text, to.Label.Padding = axis.Label, 6
 	to.Label.TextStyle.Handler, to.Label.TextStyle.Color, to.Label.TextStyle.Font.Size = handler, c.Muted, vg.Length(Body.Size)
 	to.Tick.Label.Handler, to.Tick.Label.Color, to.Tick.Label.Font.Size = handler, c.Muted, vg.Length(Small.Size)
 	return ticks
+}
+
+// NamesWidth is the room that the names of a vertical axis get in a plot of some width.
+func NamesWidth(names []string, width float64) float64 {
+	return min(Body.Widest(names...), 0.38*width, 250)
 }
 
 func fitNames(ticks plot.ConstantTicks, width float64) plot.ConstantTicks {
@@ -177,8 +189,8 @@ func linearTicks(extent Range, count float64, whole bool) plot.ConstantTicks {
 	var ticks plot.ConstantTicks
 	for i := math.Ceil(extent.Min/step - 1e-9); i <= extent.Max/step+1e-9; i++ {
 		value := min(max(i*step, extent.Min), extent.Max)
-		label := style.Fixed(i*step, max(-power, 0))
-		if size := max(-extent.Min, extent.Max); i == 0 || size >= 1e12 || size < 1e-4 {
+		label := extent.Scale().Fixed(i*step, max(-power, 0))
+		if i == 0 || extent.Scale().Extreme() {
 			label = style.Number(i*step, 12)
 		}
 		ticks = append(ticks, plot.Tick{Value: value, Label: label})

@@ -91,11 +91,11 @@ func (f Font) Widest(lines ...string) float64 {
 
 // Fit shortens a line to a width. It cuts the middle, as long names tend to differ at their ends.
 func (f Font) Fit(text string, width float64) string {
-	if f.Width(text) <= width+1e-6 {
+	if f.Width(text) <= max(width, f.advance('…'))+1e-6 {
 		return text
 	}
 	runes := []rune(printable(text))
-	room := width - f.advance('…')
+	room := max(width-f.advance('…'), 0)
 	head, tail := 0, len(runes)
 	for used := 0.0; used+f.advance(runes[head]) <= 0.6*room; head++ {
 		used += f.advance(runes[head])

@@ -99,7 +99,7 @@ func Describe(d *data.Dataset) string {
 	if d.Name == "" {
 		return style.Count(d.Rows(), "row", "rows")
 	}
-	return style.Count(d.Rows(), "row", "rows") + " of " + d.Name
+	return style.Count(d.Rows(), "row", "rows") + " of “" + d.Name + "”"
 }
 
 // DescribeUnseen is a note for a subtitle, or empty.

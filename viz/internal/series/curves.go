@@ -65,6 +65,11 @@ func (l Line) Last() float64 {
 	return l.Values[len(l.Values)-1]
 }
 
+// BestCaption labels the marked round.
+func (l Line) BestCaption() string {
+	return "best round " + style.Whole(l.BestRound) + ": " + style.Number(l.BestValue, 4)
+}
+
 // Panels is a chart's panels, in the order in which their metrics first appeared.
 type Panels []Panel
 

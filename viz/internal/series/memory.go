@@ -10,6 +10,9 @@ import (
 	"github.com/coppice-ml/coppice/viz/internal/style"
 )
 
+// LayerOpacity keeps large areas of colour calm.
+const LayerOpacity = 0.65
+
 // Stack is memory over time, by purpose.
 type Stack struct {
 	Title, Summary string

@@ -14,15 +14,15 @@ func rgb(hex uint32) Color {
 	return Color{R: uint8(hex >> 16), G: uint8(hex >> 8), B: uint8(hex), A: 255}
 }
 
-// The colours of data come from Okabe and Ito's palette for colour-blind readers, and suit both
-// themes. Blue always means low or negative, and orange high or positive.
+// The colours of data are Okabe and Ito's for colour-blind readers, with violet and grey for their
+// yellow and black, to suit both themes. Blue means low or negative, and orange high or positive.
 var (
 	Blue   = rgb(0x0072b2)
 	Orange = rgb(0xd55e00)
 	Green  = rgb(0x009e73)
 	Grey   = rgb(0x8a94a0)
 
-	palette = [...]Color{Blue, Orange, Green, rgb(0xcc79a7), rgb(0xe69f00), rgb(0x56b4e9), rgb(0x7a5195), Grey}
+	palette = [...]Color{Blue, Orange, Green, rgb(0xcc79a7), rgb(0xe69f00), rgb(0x7f5fb5), rgb(0x56b4e9), Grey}
 )
 
 // Hues is the number of series colours, the last of which is grey.
@@ -56,7 +56,7 @@ func (t Theme) Signed(strength float64) Color {
 }
 
 // Legible nudges a series colour towards the ink, for use in small text.
-func (t Theme) Legible(c Color) Color { return Mix(c, t.Ink, 0.25) }
+func (t Theme) Legible(c Color) Color { return Mix(c, t.Ink, 0.42) }
 
 // OfSign is blue for a negative value, and orange otherwise.
 func OfSign(value float64) Color {

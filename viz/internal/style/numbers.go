@@ -16,20 +16,53 @@ func Number(value float64, digits int) string {
 	switch {
 	case value == 0:
 		return "0"
-	case !Finite(value) || size >= 1e12 || size < 1e-4:
+	case Scale(size).Extreme():
 		return typeset(strconv.FormatFloat(value, 'g', digits, 64))
 	}
-	text := Fixed(value, max(digits-1-int(math.Floor(math.Log10(size))), 0))
+	text := Fixed(value, decimalsFor(size, digits))
 	if strings.Contains(text, ".") {
 		text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
 	}
 	return text
 }
 
-// Fixed spells a value with a set number of decimals, and separates thousands from 10,000 on.
-func Fixed(value float64, decimals int) string {
+func decimalsFor(size float64, digits int) int {
+	return max(digits-1-int(math.Floor(math.Log10(size))), 0)
+}
+
+// Scale spells values that are read together alike. It is the size of the largest of them.
+type Scale float64
+
+// Extreme reports whether the values need exponents.
+func (s Scale) Extreme() bool { return !(s >= 1e-4 && s < 1e12) }
+
+// Spell gives a value the decimals that give the largest three digits, but never rounds it to 0.
+func (s Scale) Spell(value float64) string {
+	if s.Extreme() || !Finite(value) {
+		return Number(value, 3)
+	}
+	if text := s.Fixed(value, decimalsFor(float64(s), 3)); strings.Trim(text, "0.") != "" {
+		return text
+	}
+	return Number(value, 1)
+}
+
+// Signed is Spell with a plus sign before a positive value.
+func (s Scale) Signed(value float64) string {
+	if value > 0 {
+		return "+" + s.Spell(value)
+	}
+	return s.Spell(value)
+}
+
+// Fixed spells a value with a set number of decimals.
+func Fixed(value float64, decimals int) string { return Scale(math.Abs(value)).Fixed(value, decimals) }
+
+// Fixed spells a value with a set number of decimals. Thousands are separated only on a scale that
+// reaches 10,000, which spares years.
+func (s Scale) Fixed(value float64, decimals int) string {
 	text := strconv.FormatFloat(math.Abs(value), 'f', decimals, 64)
-	if math.Abs(value) >= 1e4 {
+	if s >= 1e4 {
 		text = thousands(text)
 	}
 	if value < 0 && strings.Trim(text, "0.") != "" {

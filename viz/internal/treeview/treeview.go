@@ -172,10 +172,13 @@ func (n *Node) Strongest() float64 {
 	return strongest
 }
 
-// Fill is the colour of a node that ends a branch.
+// Fill is the colour of a node's value.
 func (v *View) Fill(theme style.Theme, n *Node) style.Color {
 	return theme.Signed(n.Strongest() / v.largest)
 }
+
+// Spell writes a value of a node that ends a branch.
+func (v *View) Spell(value float64) string { return style.Scale(v.largest).Signed(value) }
 
 // Answer is the condition on the way to a node, without the feature's name, such as "< 2.5" or
 // "rent, owner". It names as many categories as fits accepts, and at least one.
@@ -186,6 +189,8 @@ func (n *Node) Answer(fits func(string) bool) string {
 		return "missing"
 	case c.Low >= c.High:
 		return "never"
+	case c.Except:
+		return "any other" // than those that its sibling lists
 	case len(c.Categories) > 0:
 		return listCategories(c, fits)
 	case c.High <= math.MaxFloat32:
@@ -202,9 +207,6 @@ func (n *Node) AlsoMissing() bool { return n.Condition.Missing && !n.Condition.O
 func listCategories(c model.Condition, fits func(string) bool) string {
 	list := func(count int) string {
 		text := strings.Join(c.Categories[:count], ", ")
-		if c.Except {
-			text = "not " + text
-		}
 		if rest := len(c.Categories) - count; rest > 0 {
 			text += " +" + strconv.Itoa(rest) + "\u00a0more"
 		}
