@@ -17,8 +17,16 @@ type Allocator interface {
 	Alloc(size int64, stream Stream) (Ptr, error)
 	// Free takes memory back. Work that is already on the stream may still be using it.
 	Free(p Ptr, size int64, stream Stream) error
-	// Cached returns the bytes that are kept for reuse.
-	Cached() int64
+	// Cache returns where freed memory is kept for reuse, or nil. An allocator that wraps another
+	// returns that one's cache, which then counts once.
+	Cache() Cache
+}
+
+// Cache is the memory that an allocator keeps for reuse. Once a job has used the allocator, the
+// device logs its cache, and empties it when memory runs out and when the device is closed.
+type Cache interface {
+	// Bytes returns how much is kept.
+	Bytes() int64
 	// Trim gives those bytes back to the driver.
 	Trim() error
 }
@@ -45,8 +53,7 @@ func (d *Device) Plain() Allocator { return d.plain }
 type plainAllocator struct{ context *cuda.Context }
 
 func (*plainAllocator) Size(bytes int64) int64 { return driverSize(bytes) }
-func (*plainAllocator) Cached() int64          { return 0 }
-func (*plainAllocator) Trim() error            { return nil }
+func (*plainAllocator) Cache() Cache           { return nil }
 
 func (a *plainAllocator) Alloc(size int64, _ Stream) (Ptr, error) { return a.context.Alloc(size) }
 
@@ -103,7 +110,9 @@ func (a *poolAllocator) Free(p Ptr, _ int64, stream Stream) error {
 	return s.Err()
 }
 
-func (a *poolAllocator) Cached() int64 {
+func (a *poolAllocator) Cache() Cache { return a }
+
+func (a *poolAllocator) Bytes() int64 {
 	idle, _ := a.pool.Idle() // It fails only once the context is lost, and its memory with it.
 	return idle
 }

@@ -46,7 +46,7 @@ func (a *cachingAllocator) Alloc(size int64, stream Stream) (Ptr, error) {
 		return block.ptr, nil
 	}
 	p, err := a.context.Alloc(size)
-	if errors.Is(err, ErrOutOfMemory) && a.Cached() > 0 {
+	if errors.Is(err, ErrOutOfMemory) && a.Bytes() > 0 {
 		if err := a.Trim(); err != nil {
 			return 0, err
 		}
@@ -90,7 +90,9 @@ func (a *cachingAllocator) Free(p Ptr, size int64, stream Stream) error {
 	return nil
 }
 
-func (a *cachingAllocator) Cached() int64 {
+func (a *cachingAllocator) Cache() Cache { return a }
+
+func (a *cachingAllocator) Bytes() int64 {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.cached

@@ -22,11 +22,11 @@ type Device struct {
 	plain   *plainAllocator
 	caching *cachingAllocator
 
-	mu         sync.Mutex // also guards the state of each job
-	log        ledger
-	pool       *poolAllocator
-	allocators []Allocator
-	jobs       map[*jobState]struct{}
+	mu     sync.Mutex // also guards the state of each job
+	log    ledger
+	pool   *poolAllocator
+	caches []Cache
+	jobs   map[*jobState]struct{}
 }
 
 var opened = struct {
@@ -58,7 +58,7 @@ func attach(context *cuda.Context) *Device {
 			context: context, plain: &plainAllocator{context}, caching: &cachingAllocator{context: context},
 			log: newLedger(), jobs: map[*jobState]struct{}{},
 		}
-		d.allocators = []Allocator{d.caching}
+		d.caches = []Cache{d.caching}
 		opened.devices[context] = d
 	}
 	d.users++
@@ -122,34 +122,34 @@ func (d *Device) report(log *ledger) Report {
 // Trim gives all cached memory back to the driver.
 func (d *Device) Trim() error {
 	var err error
-	for _, a := range d.knownAllocators() {
-		err = errors.Join(err, a.Trim())
+	for _, cache := range d.knownCaches() {
+		err = errors.Join(err, cache.Trim())
 	}
 	return err
 }
 
 func (d *Device) cached() (bytes int64) {
-	for _, a := range d.knownAllocators() {
-		bytes += a.Cached()
+	for _, cache := range d.knownCaches() {
+		bytes += cache.Bytes()
 	}
 	return bytes
 }
 
-func (d *Device) knownAllocators() []Allocator {
+func (d *Device) knownCaches() []Cache {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.allocators
+	return d.caches
 }
 
-// register lets the log see an allocator's cache. The caller holds d.mu.
-func (d *Device) register(a Allocator) {
-	same := func(b Allocator) bool {
+// register lets the log see a cache. The caller holds d.mu.
+func (d *Device) register(a Cache) {
+	same := func(b Cache) bool {
 		if reflect.ValueOf(a).Comparable() {
 			return a == b
 		}
 		return reflect.DeepEqual(a, b)
 	}
-	if !slices.ContainsFunc(d.allocators, same) {
-		d.allocators = append(slices.Clip(d.allocators), a)
+	if a != nil && !slices.ContainsFunc(d.caches, same) {
+		d.caches = append(slices.Clip(d.caches), a)
 	}
 }

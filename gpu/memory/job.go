@@ -61,9 +61,10 @@ func (j *Job) With(allocator Allocator) *Job {
 	if allocator == nil {
 		allocator = j.device.caching
 	}
+	cache := allocator.Cache()
 	j.device.mu.Lock()
 	defer j.device.mu.Unlock()
-	j.device.register(allocator)
+	j.device.register(cache)
 	return &Job{j.jobState, allocator}
 }
 

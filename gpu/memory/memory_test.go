@@ -62,7 +62,7 @@ func forEachAllocator(t *testing.T, open func(*testing.T) *device.Device, test f
 		"plain":   (*memory.Device).Plain,
 		"caching": (*memory.Device).Caching,
 		"pool":    func(d *memory.Device) memory.Allocator { return must(d.Pool()) },
-		"own":     func(d *memory.Device) memory.Allocator { return &counting{Allocator: d.Plain()} },
+		"own":     func(d *memory.Device) memory.Allocator { return &counting{Allocator: d.Caching()} },
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := open(t)

@@ -293,8 +293,8 @@ __device__ __forceinline__ void take(const Step& step, const Stack& stack, int l
 
 // A thread explains one output (blockIdx.y) of one row. totals is zero, and has for each output the
 // rows of each input and then of the bias. The first near_levels of the stacks are in shared memory, and the rest in spill.
-KERNEL __launch_bounds__(kExplainThreads) predict_explain(Forest forest, Program program, Batch batch, int32_t near_levels, int32_t far_levels,
-                                                          void* spill, double* totals) {
+KERNEL __launch_bounds__(kExplainThreads, 4)
+predict_explain(Forest forest, Program program, Batch batch, int32_t near_levels, int32_t far_levels, void* spill, double* totals) {
   DYNAMIC_SHARED(Step, tile);
   int64_t row = int64_t(blockIdx.x) * kExplainThreads + threadIdx.x, stride = batch.stride;
   bool active = row < batch.rows;

@@ -284,7 +284,7 @@ func TestResidentRows(t *testing.T) {
 			t.Fatal(err)
 		}
 		assertSameBits(t, fmt.Sprint("output ", output), got, want)
-		if err := p.PredictResident(out.Ptr(), matrix.Ptr(), 1<<24, x.Cols+1, opts); err == nil || !strings.Contains(err.Error(), "the matrix needs") {
+		if err := p.PredictResident(out.Ptr(), matrix.Ptr(), 1<<24, x.Cols+1, opts); err == nil || !strings.Contains(err.Error(), "the matrix: it needs") {
 			t.Errorf("too many rows gave %v", err)
 		}
 	}

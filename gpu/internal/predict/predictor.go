@@ -180,39 +180,18 @@ func (p *Predictor) PredictResident(out, matrix cuda.Ptr, rows, pitch int, opts 
 	if err != nil {
 		return err
 	}
-	features := len(p.forest.model.Features)
-	if rows < 0 || pitch < features {
-		return fmt.Errorf("cannot read %d rows that are %d values apart, for a model of %d features", rows, pitch, features)
-	}
-	if rows == 0 || q.cols == 0 {
-		return nil
-	}
 	context := p.replicas[0].device.Context
-	err = errors.Join(
-		checkExtent(context, "the matrix", matrix, float64(rows-1)*float64(pitch)+float64(features)),
-		checkExtent(context, "the output", out, float64(rows)*float64(q.cols)))
-	if err != nil {
-		return err
+	if _, err := device.NewMatrix(context, matrix, rows, len(p.forest.model.Features), pitch); err != nil {
+		return fmt.Errorf("the matrix: %w", err)
+	}
+	if _, err := device.NewMatrix(context, out, rows, q.cols, q.cols); err != nil {
+		return fmt.Errorf("the output: %w", err)
 	}
 	return run(q, p.replicas[:1], func(r *replica, s *cuda.Stream, b buffers, first, count int) error {
 		b.matrix, b.out = matrix.Add(4*first*pitch), out.Add(4*first*q.cols)
 		r.compute(s, q, b, count, pitch, false)
 		return s.Err()
 	})
-}
-
-// checkExtent turns what would be a fault, which spoils the whole context, into an error.
-func checkExtent(context *cuda.Context, what string, address cuda.Ptr, values float64) error {
-	bytes, err := context.Extent(address)
-	switch {
-	case err != nil:
-		return fmt.Errorf("%s is not in the memory of %s: %w", what, context, err)
-	case address%4 != 0:
-		return fmt.Errorf("%s is not aligned to 4 bytes", what)
-	case float64(bytes) < 4*values:
-		return fmt.Errorf("%s needs %.0f bytes, and its allocation has %d", what, 4*values, bytes)
-	}
-	return nil
 }
 
 type batchFunc func(r *replica, s *cuda.Stream, b buffers, first, count int) error

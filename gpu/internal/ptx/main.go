@@ -2,7 +2,7 @@
 
 // Command ptx compiles the CUDA kernels to the PTX that is committed beside them. It needs no GPU.
 //
-//	go run ./gpu/internal/ptx [-check] [-dir DIR] [MODULE...]
+//	go run ./gpu/internal/ptx [-check] [-report sm_90] [-dir DIR] [MODULE...]
 //
 // It installs NVIDIA's compiler library from conda-forge under .cache/nvrtc on first use.
 package main
@@ -23,14 +23,15 @@ import (
 func main() {
 	check := flag.Bool("check", false, "write nothing, and fail if any committed PTX is not what its source compiles to")
 	dir := flag.String("dir", "gpu/internal/kernels", "the folder of the kernels")
+	report := flag.String("report", "", "write nothing, and print each kernel's registers, spills and shared memory on this `architecture`, such as sm_90")
 	flag.Parse()
-	if err := run(*dir, flag.Args(), *check); err != nil {
+	if err := run(*dir, flag.Args(), *check, *report); err != nil {
 		fmt.Fprintln(os.Stderr, "ptx:", err)
 		os.Exit(1)
 	}
 }
 
-func run(dir string, modules []string, check bool) error {
+func run(dir string, modules []string, check bool, report string) error {
 	if len(modules) == 0 {
 		if modules = cusource.Modules(os.DirFS(dir)); len(modules) == 0 {
 			return fmt.Errorf("no .cu files in %s", dir)
@@ -42,27 +43,31 @@ func run(dir string, modules []string, check bool) error {
 	}
 	var failures []error
 	for _, name := range modules {
-		failures = append(failures, build(compiler, dir, strings.TrimSuffix(name, ".cu"), check))
+		name = strings.TrimSuffix(name, ".cu")
+		files, err := cusource.Read(os.DirFS(dir), name)
+		switch {
+		case err != nil:
+		case report != "":
+			_, err = compiler.compile(files, "--gpu-architecture="+report, "--ptxas-options=-v")
+		default:
+			err = build(compiler, files, filepath.Join(dir, "ptx", name+".ptx"), check)
+		}
+		failures = append(failures, err)
 	}
 	return errors.Join(failures...)
 }
 
-func build(compiler *compiler, dir, name string, check bool) error {
-	files, err := cusource.Read(os.DirFS(dir), name)
-	if err != nil {
-		return err
-	}
-	code, err := compiler.compile(files)
+func build(compiler *compiler, files []cusource.File, path string, check bool) error {
+	code, err := compiler.compile(files, "--gpu-architecture=compute_75")
 	if err != nil {
 		return err
 	}
 	ptx := []byte(cusource.Stamp(files) + code)
-	path := filepath.Join(dir, "ptx", name+".ptx")
 	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, ptx) {
 		return nil
 	}
 	if check {
-		return fmt.Errorf("%s is not what %s.cu compiles to: run go generate ./gpu/internal/kernels", path, name)
+		return fmt.Errorf("%s is not what %s compiles to: run go generate ./gpu/internal/kernels", path, files[0].Name)
 	}
 	return atomicfile.WriteBytes(path, ptx)
 }

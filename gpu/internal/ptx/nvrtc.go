@@ -18,7 +18,7 @@ import (
 const nvrtcPackage = "cuda-nvrtc=12.0.76"
 
 // Contraction is off, and division and roots are exact, so that kernels round as Go does.
-var options = []string{"--gpu-architecture=compute_75", "--std=c++17", "--fmad=false", "--prec-div=true", "--prec-sqrt=true", "--ftz=false"}
+var commonOptions = []string{"--std=c++17", "--fmad=false", "--prec-div=true", "--prec-sqrt=true", "--ftz=false"}
 
 type compiler struct {
 	create       func(program *uintptr, source, name string, headers int32, texts, names []*byte) int32
@@ -74,7 +74,8 @@ func install(prefix string) error {
 }
 
 // compile returns the PTX of the first file, which may include the others.
-func (c *compiler) compile(files []cusource.File) (string, error) {
+func (c *compiler) compile(files []cusource.File, options ...string) (string, error) {
+	options = append(options, commonOptions...)
 	var names, texts []string
 	for _, header := range files[1:] {
 		names, texts = append(names, header.Name), append(texts, header.Text)
