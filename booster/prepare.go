@@ -115,10 +115,8 @@ func (r *run) startModel(train *data.Dataset) error {
 
 // extendable copies a model as far as needed to add trees to it, and to reweigh them.
 func extendable(m *model.Model) *model.Model {
-	return &model.Model{
-		Objective: m.Objective, Features: m.Features, BaseScore: m.BaseScore, Classes: m.Classes,
-		Trees: slices.Clone(m.Trees), RoundEnds: slices.Clone(m.RoundEnds), Attributes: maps.Clone(m.Attributes),
-	}
+	whole, _ := m.Slice(0, m.Rounds()) // only a range outside the model fails
+	return whole
 }
 
 // conform returns a view of a dataset with the model's columns, categories and classes.

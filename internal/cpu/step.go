@@ -71,7 +71,7 @@ func (b *backend) searchStep() {
 		w.search.reset(len(s.frontier))
 	}
 	b.planParts()
-	b.pool.For(len(s.parts), func(worker, i int) { b.runPart(b.workers[worker], s.parts[i]) })
+	b.pool.Queue(len(s.parts), func(worker, i int) { b.runPart(b.workers[worker], s.parts[i]) })
 	b.searchLists()
 	for place, open := range s.frontier {
 		best := &b.workers[0].search.found[place]

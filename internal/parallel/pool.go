@@ -7,30 +7,45 @@ import (
 	"time"
 )
 
-// spinTime is how long an idle worker looks for work before it sleeps. A tree level runs several
-// loops of some microseconds each, and waking a thread takes longer than that.
-const spinTime = 200 * time.Microsecond
+// spinTime is how long a waiting thread stays awake. A tree level runs several loops of some
+// microseconds each, and waking a thread takes longer than that.
+const spinTime = time.Millisecond
 
 // Pool runs one loop at a time on a fixed set of workers.
 type Pool struct {
 	threads int
-	current atomic.Pointer[loop]
-	closed  atomic.Bool
-	wake    chan struct{}
+	// spin is zero when there are more threads than cores, as a spinning one would be in the way.
+	spin     time.Duration
+	closed   atomic.Bool
+	current  atomic.Pointer[loop]
+	wake     chan struct{}
+	finished chan struct{}
 }
 
 type loop struct {
-	body       func(worker, item int)
-	items      int64
-	next, done atomic.Int64
+	body   func(worker, item int)
+	shares []share
+	// left counts the items that have not ended.
+	left atomic.Int64
+}
+
+// share is the items that one worker starts with. It fills a cache line.
+type share struct {
+	next atomic.Int64
+	end  int64
+	_    [48]byte
 }
 
 // NewPool starts a pool; threads below 1 means one per core. Close it after use.
 func NewPool(threads int) *Pool {
+	cores := runtime.GOMAXPROCS(0)
 	if threads < 1 {
-		threads = runtime.GOMAXPROCS(0)
+		threads = cores
 	}
-	p := &Pool{threads: threads, wake: make(chan struct{}, threads-1)}
+	p := &Pool{threads: threads, wake: make(chan struct{}, threads-1), finished: make(chan struct{}, 1)}
+	if threads <= cores {
+		p.spin = spinTime
+	}
 	for worker := 1; worker < threads; worker++ {
 		go p.serve(worker)
 	}
@@ -47,8 +62,11 @@ func (p *Pool) Close() {
 	}
 }
 
-// For calls body for each item below items, starting them in order, and waits for all.
-// No two running calls have the same worker. The body must not use the pool.
+// For calls body for each item below items, and waits for all. No two running calls have the same
+// worker. The body must not use the pool.
+//
+// Each worker starts on its own part of the items, the same in every loop, so that it finds their
+// data in its cache. Then it helps the others.
 func (p *Pool) For(items int, body func(worker, item int)) {
 	if items <= 1 || p.threads == 1 {
 		for item := range items {
@@ -56,20 +74,20 @@ func (p *Pool) For(items int, body func(worker, item int)) {
 		}
 		return
 	}
-	l := &loop{body: body, items: int64(items)}
+	l := &loop{body: body, shares: make([]share, p.threads)}
+	l.left.Store(int64(items))
+	for worker := range l.shares {
+		l.shares[worker].next.Store(int64((worker*items + p.threads - 1) / p.threads))
+		l.shares[worker].end = int64(((worker+1)*items + p.threads - 1) / p.threads)
+	}
 	p.current.Store(l)
 	for range min(items-1, cap(p.wake)-len(p.wake)) {
 		p.wake <- struct{}{}
 	}
-	l.run(0)
-	for start := time.Now(); l.done.Load() < l.items; {
-		if time.Since(start) < 10*spinTime {
-			runtime.Gosched()
-		} else {
-			time.Sleep(spinTime)
-		}
+	if !l.run(0) {
+		p.spinUntil(func() bool { return len(p.finished) > 0 })
+		<-p.finished
 	}
-	p.current.Store(nil)
 }
 
 // Ranges cuts 0 to n into pieces of the given size, and calls body for each as For does.
@@ -79,29 +97,53 @@ func (p *Pool) Ranges(n, size int, body func(worker, from, to int)) {
 	})
 }
 
+// Queue is For with the items started in order. It suits items that are sorted by falling cost.
+func (p *Pool) Queue(items int, body func(worker, item int)) {
+	var next atomic.Int64
+	p.For(min(items, p.threads), func(worker, _ int) {
+		for item := int(next.Add(1)) - 1; item < items; item = int(next.Add(1)) - 1 {
+			body(worker, item)
+		}
+	})
+}
+
 func (p *Pool) serve(worker int) {
+	var last *loop
+	changed := func() bool { return p.current.Load() != last || p.closed.Load() }
 	for range p.wake {
-		for idle := time.Now(); time.Since(idle) < spinTime && !p.closed.Load(); {
-			if l := p.current.Load(); l != nil && l.next.Load() < l.items {
-				l.run(worker)
-				idle = time.Now()
-			}
-			for range 200 {
-				if l := p.current.Load(); l != nil && l.next.Load() < l.items {
-					break
-				}
+		for p.spinUntil(changed) && !p.closed.Load() {
+			if last = p.current.Load(); last.run(worker) {
+				p.finished <- struct{}{}
 			}
 		}
 	}
 }
 
-func (l *loop) run(worker int) {
-	for {
-		item := l.next.Add(1) - 1
-		if item >= l.items {
-			return
+// spinUntil gives up, and returns false, when the pool's time for spinning is over.
+func (p *Pool) spinUntil(happened func() bool) bool {
+	for start := time.Now(); ; {
+		for range 100 {
+			if happened() {
+				return true
+			}
 		}
-		l.body(worker, int(item))
-		l.done.Add(1)
+		if time.Since(start) >= p.spin {
+			return false
+		}
 	}
+}
+
+// run works until no item is left to start, and reports whether it ended the last one.
+func (l *loop) run(worker int) bool {
+	done := int64(0)
+	for turn := range l.shares {
+		s := &l.shares[(worker+turn)%len(l.shares)]
+		for s.next.Load() < s.end {
+			if item := s.next.Add(1) - 1; item < s.end {
+				l.body(worker, int(item))
+				done++
+			}
+		}
+	}
+	return done > 0 && l.left.Add(-done) == 0
 }
