@@ -1,6 +1,7 @@
 package booster
 
 import (
+	"github.com/coppice-ml/coppice/booster/collective"
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/metric"
 	"github.com/coppice-ml/coppice/booster/model"
@@ -35,6 +36,16 @@ type Options struct {
 	Device Device
 	// Threads limits the CPU threads. Zero means all cores.
 	Threads int
+	// MemoryLimit caps the bytes that training takes: of the device's memory on a GPU, and of the
+	// host's, beyond the datasets themselves, on the CPU. Training pages the binned rows from disk if
+	// it must, and says what it needs at least if that is not enough. Zero means no limit.
+	MemoryLimit int64
+	// CacheDir is the folder for those pages. Empty means one in the user's cache folder.
+	CacheDir string
+	// Communicator makes this call one worker of several, each with its own shard of the training
+	// rows and of each eval set, and with the same parameters and options. All get the model that
+	// one worker would get from the shards joined in the order of their ranks. Nil means alone.
+	Communicator collective.Communicator
 	// From is a model to continue. It is not changed.
 	From *model.Model
 	// FromHistory is the history of From, if it was kept. The new history then extends it, and

@@ -1,0 +1,67 @@
+// Package team is a training run's view of the other workers.
+package team
+
+import (
+	"context"
+	"unsafe"
+
+	"github.com/coppice-ml/coppice/booster/collective"
+)
+
+// Team combines values over all workers. A nil Team is a worker on its own, whose values stay as
+// they are. A Team keeps its first error and does nothing after it, so a run of calls needs one
+// check. The values are then meaningless.
+type Team struct {
+	ctx  context.Context //nolint:containedctx // a Team lives within one call of Train
+	comm collective.Communicator
+	err  error
+}
+
+// New returns nil unless there are other workers.
+func New(ctx context.Context, comm collective.Communicator) *Team {
+	if comm == nil || comm.WorldSize() == 1 {
+		return nil
+	}
+	return &Team{ctx: ctx, comm: comm}
+}
+
+// Err returns the first error.
+func (t *Team) Err() error {
+	if t == nil {
+		return nil
+	}
+	return t.err
+}
+
+// Reduce combines values over all workers, in place.
+func (t *Team) Reduce(values []int64, op collective.Op) {
+	if t != nil && t.err == nil {
+		t.err = t.comm.Allreduce(t.ctx, values, op)
+	}
+}
+
+// Sum adds up values over all workers, in place.
+func (t *Team) Sum(values []int64) { t.Reduce(values, collective.Sum) }
+
+// One combines one value over all workers.
+func (t *Team) One(value int, op collective.Op) int {
+	values := []int64{int64(value)}
+	t.Reduce(values, op)
+	return int(values[0])
+}
+
+// Gather returns all workers' messages by rank, and which of them is this worker's.
+func (t *Team) Gather(message []byte) (messages [][]byte, own int) {
+	if t != nil && t.err == nil {
+		if messages, t.err = t.comm.Allgather(t.ctx, message); t.err == nil {
+			return messages, t.comm.Rank()
+		}
+	}
+	return [][]byte{message}, 0
+}
+
+// Words views structs of 64-bit integers as those integers.
+func Words[T any](values []T) []int64 {
+	var one T
+	return unsafe.Slice((*int64)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(one))/8)
+}
