@@ -1,0 +1,88 @@
+package main
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/gpu"
+)
+
+// hardware is where a command does its work.
+type hardware struct {
+	device  string
+	threads int
+
+	// gpu is nil for the CPU.
+	gpu       *gpu.Device
+	choice    string
+	predictor *gpu.Predictor
+}
+
+func (h *hardware) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&h.device, "device", "auto", "the `DEVICE`: auto, cpu, cuda or cuda:N; the results are the same on each")
+	cmd.Flags().IntVar(&h.threads, "threads", 0, "use at most `N` threads (default: all cores)")
+	offer(cmd, "device", "auto", "cpu", "cuda")
+}
+
+func (h *hardware) open() (err error) {
+	if h.threads < 0 {
+		return usagef("--threads must be 1 or more, not %d", h.threads)
+	}
+	h.gpu, h.choice, err = gpu.Select(h.device)
+	return err
+}
+
+// close only warns, because by then the results are safe.
+func (h *hardware) close(con *console) {
+	var err error
+	if h.predictor != nil {
+		err = h.predictor.Close()
+	}
+	if err = errors.Join(err, h.gpu.Close()); err != nil {
+		con.warn(err.Error())
+	}
+}
+
+// why explains, after the name of the device, that auto fell to the CPU.
+func (h *hardware) why() string {
+	if _, reason, found := strings.Cut(h.choice, "CPU: "); found && h.gpu == nil {
+		// The details are for coppice doctor.
+		reason, _, _ = strings.Cut(reason, ": ")
+		return "; " + reason
+	}
+	return ""
+}
+
+// predict is always called with the same model.
+func (h *hardware) predict(m *model.Model, rows model.Table, opts model.PredictOptions) (_ *model.Predictions, err error) {
+	if h.gpu == nil || opts.Output == model.Interactions && h.device == "auto" {
+		return m.Predict(rows, opts)
+	}
+	if h.predictor == nil {
+		if h.predictor, err = gpu.NewPredictor(m, gpu.PredictorOptions{Devices: []*gpu.Device{h.gpu}}); err != nil {
+			return nil, err
+		}
+	}
+	return h.predictor.Predict(rows, opts)
+}
+
+// gpuFindings are the rows of coppice doctor for each GPU, or one with the reason why there is none.
+func gpuFindings() (rows [][]string) {
+	for ordinal := 0; ; ordinal++ {
+		device, err := gpu.Open(ordinal)
+		if err != nil && ordinal == 0 {
+			return [][]string{
+				{"none", "GPU", err.Error()},
+				{"", "", "training uses the CPU; for an NVIDIA GPU, install its driver (no CUDA toolkit) and check it with nvidia-smi"},
+			}
+		}
+		if err != nil {
+			return rows
+		}
+		rows = append(rows, []string{"ok", "GPU", device.Name()})
+		_ = device.Close() // Nothing ran on it.
+	}
+}

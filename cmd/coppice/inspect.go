@@ -1,0 +1,192 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/coppice-ml/coppice/booster/model"
+)
+
+type inspection struct {
+	reader
+	rounds, rows, dump string
+	tree, top          int
+}
+
+func inspectCommand(con *console) *cobra.Command {
+	i := &inspection{}
+	i.con = con
+	cmd := &cobra.Command{
+		Use:   "inspect MODEL|FILE [flags]",
+		Short: "Describe a model, or a data file as it is read",
+		Long: `Describe a model: its objective, its size, and the features that it relies on most.
+For a data file, show how each column is read.`,
+		Example: `  coppice inspect loans.json
+  coppice inspect loans.json --data test.csv
+  coppice inspect loans.json --dump dot --tree 3 | dot -Tsvg > tree.svg
+  coppice inspect loans.csv`,
+		Args: arguments("MODEL or FILE"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return writeResult(cmd.OutOrStdout(), "", func(w io.Writer) error { return i.run(w, args[0]) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&i.rows, "data", "", "rank the features by their mean |SHAP| on the rows of a `FILE`")
+	flags.IntVar(&i.top, "top", 30, "list at most `N` features; 0 lists all")
+	flags.StringVar(&i.dump, "dump", "", "print the trees instead, in a `FORM`: text, or dot for Graphviz")
+	flags.IntVar(&i.tree, "tree", 0, "the tree `N` for --dump dot, from 0")
+	offer(cmd, "dump", "text", "dot")
+	addRoundsFlag(cmd, &i.rounds)
+	i.addFlags(cmd)
+	return cmd
+}
+
+func (i *inspection) run(w io.Writer, path string) error {
+	switch {
+	case i.dump != "" && i.dump != "text" && i.dump != "dot":
+		return usagef("--dump must be text or dot, not %q", i.dump)
+	case i.flags.Changed("tree") && i.dump != "dot":
+		return usagef("--tree needs --dump dot")
+	case i.dump != "" && i.rows != "":
+		return usagef("--dump and --data do not go together")
+	case i.top < 0:
+		return usagef("--top must be 0 or more, not %d", i.top)
+	}
+	namedLikeData := formatByName(path) != "" || strings.HasSuffix(path, ".txt") || path == "-"
+	if i.dump == "" && i.rows == "" && (namedLikeData || i.format != "" || formatByContent(path) != "") {
+		return i.describeData(w, path)
+	}
+	m, rounds, err := loadWithRounds(path, i.rounds)
+	switch {
+	case err != nil:
+		return err
+	case i.dump == "text":
+		return m.WriteText(w, rounds)
+	case i.dump == "dot":
+		return m.WriteDOT(w, i.tree)
+	}
+	features, err := i.rateFeatures(m, rounds)
+	if err != nil {
+		return err
+	}
+	if err := printTable(w, "ll", modelFacts(m)); err != nil {
+		return err
+	}
+	return i.printFeatures(w, "llrrrr", features)
+}
+
+// printFeatures prints a table under its header, cut to --top rows.
+func (i *inspection) printFeatures(w io.Writer, alignment string, rows [][]string) error {
+	left := 0
+	if i.top > 0 {
+		left = max(len(rows)-1-i.top, 0)
+	}
+	fmt.Fprintln(w)
+	err := printTable(w, alignment, rows[:len(rows)-left])
+	if left > 0 {
+		fmt.Fprintf(w, "and %s more, which --top 0 lists\n", grouped(left))
+	}
+	return err
+}
+
+func modelFacts(m *model.Model) [][]string {
+	objective := m.Objective.Name
+	for _, name := range slices.Sorted(maps.Keys(m.Objective.Params)) {
+		objective += fmt.Sprintf("  %s=%s", name, m.Objective.Params[name])
+	}
+	rounds := grouped(m.Rounds())
+	if m.BestRounds > 0 {
+		rounds += fmt.Sprintf(" (early stopping chose the first %s)", grouped(m.BestRounds))
+	}
+	leaves, deepest := 0, 0
+	for _, tree := range m.Trees {
+		for node, depth := range tree.Walk() {
+			if tree.Nodes[node].IsLeaf() {
+				leaves, deepest = leaves+1, max(deepest, depth)
+			}
+		}
+	}
+	facts := [][]string{
+		{"Objective", objective},
+		{"Rounds", rounds},
+		{"Trees", fmt.Sprintf("%s, with %s leaves in all and a depth of up to %d", grouped(len(m.Trees)), grouped(leaves), deepest)},
+		{"Input", describeFeatures(len(m.Features), m.Features)},
+	}
+	if len(m.Classes) > 0 {
+		facts = append(facts, []string{"Classes", sample(m.Classes, 12)})
+	}
+	var baseScores []string
+	for _, value := range m.BaseScore {
+		baseScores = append(baseScores, fmt.Sprintf("%.5g", value))
+	}
+	return append(facts, []string{"Base score", sample(baseScores, 12)})
+}
+
+// sample lists the first few names.
+func sample(names []string, count int) string {
+	if len(names) <= count {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %s more", strings.Join(names[:count], ", "), grouped(len(names)-count))
+}
+
+func kindOf(feature model.Feature) string {
+	switch {
+	case len(feature.Categories) > 0:
+		return counted(len(feature.Categories), "category")
+	case feature.Categorical:
+		return "category codes"
+	}
+	return "number"
+}
+
+// rateFeatures returns a header, and a row for each feature with the most important first.
+func (i *inspection) rateFeatures(m *model.Model, rounds int) ([][]string, error) {
+	gains, gainErr := m.Importance(model.TotalGain, rounds)
+	covers, coverErr := m.Importance(model.TotalCover, rounds)
+	splits, splitErr := m.Importance(model.Weight, rounds)
+	if err := cmp.Or(gainErr, coverErr, splitErr); err != nil {
+		return nil, err
+	}
+	header, rank := []string{"Feature", "Type", "Gain", "Cover", "Splits"}, gains
+	if i.rows != "" {
+		ds, err := i.read(i.rows, shapeOfModel(m))
+		if err != nil {
+			return nil, err
+		}
+		if rank, err = m.MeanAbsSHAP(ds, model.PredictOptions{Rounds: rounds}); err != nil {
+			return nil, err
+		}
+		header = append(header, "Mean |SHAP|")
+	}
+	order := make([]int, len(m.Features))
+	for f := range order {
+		order[f] = f
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rank[b], rank[a]) })
+	gainShare, coverShare := shareOf(gains), shareOf(covers)
+	rows := [][]string{header}
+	for _, f := range order {
+		row := []string{m.FeatureName(f), kindOf(m.Features[f]), gainShare(f), coverShare(f), grouped(int(splits[f]))}
+		if i.rows != "" {
+			row = append(row, fmt.Sprintf("%#.4g", rank[f]))
+		}
+		rows = append(rows, row)
+	}
+	return rows, nil
+}
+
+// shareOf spells each value's share of the sum.
+func shareOf(values []float64) func(int) string {
+	var sum float64
+	for _, value := range values {
+		sum += value
+	}
+	return func(at int) string { return fmt.Sprintf("%.1f%%", 100*values[at]/cmp.Or(sum, 1)) }
+}

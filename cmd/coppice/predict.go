@@ -1,0 +1,241 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/model"
+)
+
+// batchValues bounds the results that are in memory at once. SHAP interactions can be far larger
+// than the file that they explain.
+var batchValues = 1 << 24
+
+var outputKinds = map[string]model.Output{
+	"value": model.Value, "class": model.Value, "margin": model.Margin, "leaf": model.Leaf,
+	"contribs": model.Contribs, "interactions": model.Interactions,
+}
+
+// scoring holds the flags that predict and eval share.
+type scoring struct {
+	reader
+	hardware
+	rounds string
+	strict bool
+}
+
+func (s *scoring) addFlags(cmd *cobra.Command) {
+	addRoundsFlag(cmd, &s.rounds)
+	cmd.Flags().BoolVar(&s.strict, "strict", false, "fail on a category that training never saw, rather than take it as missing")
+	s.hardware.addFlags(cmd)
+	s.reader.addFlags(cmd)
+}
+
+func addRoundsFlag(cmd *cobra.Command, rounds *string) {
+	cmd.Flags().StringVarP(rounds, "rounds", "n", "best", "the rounds to use: best (all, unless training stopped early), all or a count `N`")
+	offer(cmd, "rounds", "best", "all")
+}
+
+// loadWithRounds loads a model, and reads --rounds for it.
+func loadWithRounds(path, text string) (m *model.Model, rounds int, err error) {
+	switch text {
+	case "best":
+	case "all":
+		rounds = model.AllRounds
+	default:
+		if rounds, err = strconv.Atoi(text); err != nil || rounds < 1 {
+			return nil, 0, usagef("--rounds must be best, all or a count of 1 or more, not %q", text)
+		}
+	}
+	if m, err = loadModel(path); err != nil {
+		return nil, 0, err
+	}
+	_, err = m.TreeCount(rounds)
+	return m, rounds, err
+}
+
+// start loads the model and opens the device, which the caller closes.
+func (s *scoring) start(path string) (*model.Model, model.PredictOptions, error) {
+	m, rounds, err := loadWithRounds(path, s.rounds)
+	if err == nil {
+		err = s.open()
+	}
+	s.table.Threads = s.threads
+	return m, model.PredictOptions{Rounds: rounds, Threads: s.threads}, err
+}
+
+// reportUnseen runs before any result is written.
+func (s *scoring) reportUnseen(m *model.Model, ds *data.Dataset, path string) error {
+	_, unseen, err := model.Align(m.Features, ds)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	for _, report := range unseen {
+		if s.strict {
+			return fmt.Errorf("%s: %v", path, report)
+		}
+		s.con.warn(fmt.Sprintf("%s: %v; it counts as missing (--strict makes this an error)", path, report))
+	}
+	return nil
+}
+
+type prediction struct {
+	scoring
+	kind, out string
+}
+
+func predictCommand(con *console) *cobra.Command {
+	p := &prediction{}
+	p.con = con
+	cmd := &cobra.Command{
+		Use:   "predict MODEL FILE [flags]",
+		Short: "Predict, or explain with SHAP values",
+		Long: `Run a model of Coppice or XGBoost on the rows of a file, or of standard input for "-".
+
+It prints CSV: a header, then one row for each input row, in the same order. Columns are
+matched by name, and others are ignored. --output chooses what a row holds:
+
+  value          the prediction, such as a probability: a column for each class or target
+  class          the name of the likeliest class
+  margin         the sum of the trees, before a link such as the sigmoid
+  leaf           the node that the row reaches in each tree
+  contribs       SHAP values: for each output, a column for each feature and one for the bias
+  interactions   SHAP interaction values: a column for each pair of those`,
+		Example: `  coppice predict loans.json applications.csv > risk.csv
+  coppice predict loans.json applications.csv --output contribs -o reasons.csv
+  head -n 20 applications.csv | coppice predict loans.json - --rounds 50`,
+		Args: arguments("MODEL", "FILE"),
+		RunE: func(cmd *cobra.Command, args []string) error { return p.run(cmd.OutOrStdout(), args[0], args[1]) },
+	}
+	cmd.Flags().StringVar(&p.kind, "output", "value", "the `KIND` of result, as above")
+	cmd.Flags().StringVarP(&p.out, "out", "o", "", "write to a `FILE` rather than to standard output")
+	offer(cmd, "output", "value", "class", "margin", "leaf", "contribs", "interactions")
+	p.addFlags(cmd)
+	return cmd
+}
+
+func (p *prediction) run(stdout io.Writer, modelPath, path string) error {
+	kind, known := outputKinds[p.kind]
+	if !known {
+		return usagef("--output must be value, class, margin, leaf, contribs or interactions, not %q; -o names a file", p.kind)
+	}
+	if err := checkOutput(p.out, modelPath, path); err != nil {
+		return err
+	}
+	m, opts, err := p.start(modelPath)
+	if err != nil {
+		return err
+	}
+	defer p.close(p.con)
+	opts.Output = kind
+	header, err := m.ColumnNames(opts)
+	if err != nil {
+		return err
+	}
+	batchRows := max(batchValues/max(len(header), 1), 1)
+	appendRow := numberAppender(kind)
+	if p.kind == "class" {
+		if appendRow, err = classAppender(m); err != nil {
+			return err
+		}
+		header = []string{"class"}
+	}
+	ds, err := p.read(path, shapeOfModel(m))
+	if err != nil {
+		return err
+	}
+	if err := p.reportUnseen(m, ds, path); err != nil {
+		return err
+	}
+	if p.kind == "value" && len(m.Classes) == 2 && strings.HasSuffix(m.Objective.Name, ":logistic") {
+		p.con.note("The prediction is the probability of %q", m.Classes[1])
+	}
+	return writeResult(stdout, p.out, func(w io.Writer) error {
+		err := writeCSVRow(w, header...)
+		for first := 0; first < ds.Rows() && err == nil; first += batchRows {
+			err = p.writeBatch(w, m, ds, first, min(batchRows, ds.Rows()-first), opts, appendRow)
+		}
+		return err
+	})
+}
+
+// appender adds the cells of one row of results to a line.
+type appender func(line []byte, results []float32) []byte
+
+func (p *prediction) writeBatch(w io.Writer, m *model.Model, ds *data.Dataset, first, count int, opts model.PredictOptions, appendRow appender) (err error) {
+	if count < ds.Rows() {
+		rows := make([]int, count)
+		for i := range rows {
+			rows[i] = first + i
+		}
+		if ds, err = ds.Subset(rows); err != nil {
+			return err
+		}
+	}
+	results, err := p.predict(m, ds, opts)
+	if err != nil {
+		return err
+	}
+	var line []byte
+	for row := 0; row < count && err == nil; row++ {
+		line = append(appendRow(line[:0], results.Row(row)), '\n')
+		_, err = w.Write(line)
+	}
+	return err
+}
+
+func numberAppender(kind model.Output) appender {
+	format := byte('g')
+	if kind == model.Leaf {
+		format = 'f'
+	}
+	return func(line []byte, results []float32) []byte {
+		for i, value := range results {
+			if i > 0 {
+				line = append(line, ',')
+			}
+			line = strconv.AppendFloat(line, float64(value), format, -1, 32)
+		}
+		return line
+	}
+}
+
+func classAppender(m *model.Model) (appender, error) {
+	var classOf func(values []float32) int
+	above := func(threshold float32) func([]float32) int {
+		return func(values []float32) int {
+			if values[0] > threshold {
+				return 1
+			}
+			return 0
+		}
+	}
+	switch name := m.Objective.Name; {
+	case name == "multi:softprob":
+		classOf = func(values []float32) int { return max(slices.Index(values, slices.Max(values)), 0) }
+	case name == "multi:softmax":
+		classOf = func(values []float32) int { return int(values[0]) }
+	case m.Outputs() > 1:
+		return nil, errors.New("--output class needs a model with one label, and this has several outputs")
+	case name == "binary:logitraw":
+		classOf = above(0)
+	case strings.HasPrefix(name, "binary:") || len(m.Classes) == 2:
+		classOf = above(0.5)
+	default:
+		return nil, fmt.Errorf("--output class needs a classifier, and the objective of this model is %s", name)
+	}
+	names := make([]string, max(m.Outputs(), 2))
+	for class := range names {
+		if names[class] = strconv.Itoa(class); class < len(m.Classes) {
+			names[class] = csvText(m.Classes[class])
+		}
+	}
+	return func(line []byte, values []float32) []byte { return append(line, names[classOf(values)]...) }, nil
+}

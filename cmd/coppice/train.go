@@ -1,0 +1,267 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/atomicfile"
+)
+
+type training struct {
+	settings
+	out, from, history string
+	evals              []string
+	holdout            float64
+	checkpoint         booster.Checkpoint
+}
+
+func trainCommand(con *console) *cobra.Command {
+	t := &training{}
+	t.con = con
+	cmd := &cobra.Command{
+		Use:   "train FILE --label COLUMN -o MODEL [flags]",
+		Short: "Train a model",
+		Long: `Train a model on a CSV, LibSVM, Parquet or Excel file, or on standard input for "-".
+
+Columns of text become categorical features, and empty cells missing values. Without
+-p objective=NAME the label decides. Ctrl-C keeps the rounds that are finished.`,
+		Example: `  coppice train loans.csv --label bad -o loans.json
+  coppice train loans.csv --label bad -o loans.json --eval valid.csv --early-stopping 20 \
+      --rounds 2000 -p eta=0.05 -p max_depth=4 -p eval_metric=auc
+  coppice train clicks.libsvm.gz -o ranker.ubj -p objective=rank:ndcg --checkpoint ranker.run`,
+		Args: arguments("FILE"),
+		RunE: func(cmd *cobra.Command, args []string) error { return t.run(cmd.Context(), args[0]) },
+	}
+	addOutFlag(cmd, &t.out, "the `MODEL` file to write, ending in .json or .ubj")
+	flags := cmd.Flags()
+	flags.StringArrayVar(&t.evals, "eval", nil, "a `FILE`, or NAME=FILE, to score after each round; may be repeated")
+	flags.Float64Var(&t.holdout, "holdout", 0, "keep a random `SHARE` of the rows, such as 0.2, out of training, and score it")
+	t.addFlags(cmd)
+	flags.StringVar(&t.from, "from", "", "a `MODEL` to continue; --rounds includes its rounds, and by default adds 100")
+	flags.StringVar(&t.checkpoint.Dir, "checkpoint", "", "a `FOLDER` to save the run in as it goes; the same command resumes it")
+	flags.IntVar(&t.checkpoint.Every, "checkpoint-every", 0, "save a checkpoint every `N` rounds (default 10)")
+	flags.StringVar(&t.history, "history", "", "write the scores, times and memory of the run to a JSON `FILE`")
+	return cmd
+}
+
+func (t *training) run(ctx context.Context, path string) error {
+	params, err := t.check()
+	if err != nil {
+		return err
+	}
+	if err := t.checkFiles(path); err != nil {
+		return err
+	}
+	opts := booster.Options{Rounds: t.rounds, EarlyStopping: t.earlyStopping, Threads: t.threads, Checkpoint: t.checkpoint}
+	if err := t.loadStart(&opts); err != nil {
+		return err
+	}
+	if err := t.open(); err != nil {
+		return err
+	}
+	defer t.close(t.con)
+	opts.Device = t.gpu
+	train, err := t.readSets(path, seedOf(params), &opts)
+	if err != nil {
+		return err
+	}
+	// With nothing else to watch, the training score at least shows that the model learns.
+	opts.EvalTrain = t.evalTrain || len(opts.Evals) == 0 && !t.flags.Changed("eval-train")
+
+	bar := progress{con: t.con, every: t.logEvery}
+	opts.OnRound = func(round *booster.Round) error {
+		if bar.firstTime.IsZero() {
+			t.announce(round, params.Objective == "" && opts.From == nil)
+		}
+		bar.round(round.Done, round.Total, func() []string { return scoresAt(round.History, round.Done) })
+		return nil
+	}
+	ctx, stop := interruptible(ctx)
+	defer stop()
+	t.con.status("Binning the features")
+	start := time.Now()
+	result, err := booster.Train(ctx, train, params, opts)
+	t.con.clearStatus()
+	if err != nil && ctx.Err() != nil {
+		err = errInterrupted
+	}
+	if result == nil || result.Model.Rounds() == 0 {
+		return err
+	}
+	t.con.warn(result.Warnings...)
+	if err != nil {
+		return t.savePartial(result, err)
+	}
+	t.summarize(result, time.Since(start))
+	if err := t.save(result, t.out); err != nil {
+		return err
+	}
+	t.con.note("Saved %s", t.out)
+	return nil
+}
+
+func (t *training) checkFiles(path string) error {
+	switch {
+	case t.out == "":
+		return usagef("name the model to write with -o, such as -o model.json")
+	case t.flags.Changed("holdout") && !(t.holdout > 0 && t.holdout < 1):
+		return usagef("--holdout must be between 0 and 1, such as 0.2, not %v", t.holdout)
+	case t.earlyStopping > 0 && len(t.evals) == 0 && t.holdout == 0:
+		return usagef("--early-stopping needs rows to watch: add --eval FILE or --holdout 0.2")
+	case t.checkpoint.Every != 0 && t.checkpoint.Dir == "":
+		return usagef("--checkpoint-every needs --checkpoint FOLDER")
+	case filepath.Clean(t.history) == filepath.Clean(t.out):
+		return usagef("--history and -o name the same file")
+	}
+	if _, err := model.FormatOf(t.out); err != nil {
+		return usageError{err}
+	}
+	inputs := []string{path, t.paramsFile}
+	for _, eval := range t.evals {
+		_, file := evalSet(eval)
+		if _, err := t.formatOf(file); err != nil {
+			return err
+		}
+		inputs = append(inputs, file)
+	}
+	if err := checkOutput(t.out, inputs...); err != nil {
+		return err
+	}
+	return checkOutput(t.history, append(inputs, t.from)...)
+}
+
+// evalSet takes NAME=FILE apart, or names a file after itself.
+func evalSet(argument string) (name, path string) {
+	if name, path, found := strings.Cut(argument, "="); found && checkInput(argument) != nil {
+		return name, path
+	}
+	if argument == "-" {
+		return "eval", argument
+	}
+	name = strings.TrimSuffix(filepath.Base(argument), ".gz")
+	return strings.TrimSuffix(name, filepath.Ext(name)), argument
+}
+
+func (t *training) loadStart(opts *booster.Options) (err error) {
+	if t.from == "" {
+		return nil
+	}
+	if opts.From, err = loadModel(t.from); err != nil {
+		return err
+	}
+	if had := opts.From.Rounds(); !t.flags.Changed("rounds") {
+		opts.Rounds += had
+	} else if opts.Rounds <= had {
+		return usagef("%s has %s already, and --rounds includes them; to add %d, give --rounds %d",
+			t.from, counted(had, "round"), opts.Rounds, had+opts.Rounds)
+	}
+	return nil
+}
+
+// readSets returns the training rows, and adds the eval sets to opts.
+func (t *training) readSets(path string, seed int, opts *booster.Options) (*data.Dataset, error) {
+	var like *shape
+	if opts.From != nil {
+		like = shapeOfModel(opts.From)
+	}
+	train, err := t.readLabelled(path, like)
+	if err != nil {
+		return nil, err
+	}
+	t.con.note("Read %s: %s", path, describe(train))
+	if like == nil {
+		like = shapeOfData(train)
+	}
+	for _, argument := range t.evals {
+		name, file := evalSet(argument)
+		eval, err := t.readLabelled(file, like)
+		if err != nil {
+			return nil, err
+		}
+		eval.Name = name
+		opts.Evals = append(opts.Evals, eval)
+		t.con.note("Read %s: %s", file, counted(eval.Rows(), "row"))
+	}
+	if t.holdout == 0 {
+		return train, nil
+	}
+	train, held, err := train.Split(t.holdout, seed)
+	if err != nil {
+		return nil, err
+	}
+	held.Name = "holdout"
+	opts.Evals = append(opts.Evals, held)
+	t.con.note("Held out %s", counted(held.Rows(), "row"))
+	return train, nil
+}
+
+func (t *training) announce(round *booster.Round, objectiveChosen bool) {
+	t.announceObjective(round.Params.Objective, objectiveChosen)
+	t.con.note("Device: %s%s", round.History.Device, t.why())
+	if round.Done > 1 {
+		t.con.note("Going on after %s", counted(round.Done-1, "round"))
+	}
+}
+
+// scoresAt spells each curve's value after a count of rounds.
+func scoresAt(h *booster.History, rounds int) (scores []string) {
+	for _, curve := range h.Curves {
+		if at := rounds - h.FirstRound - 1; at >= 0 && at < len(curve.Values) {
+			scores = append(scores, fmt.Sprintf("%s %s %s", curve.Dataset, curve.Metric, score(curve.Values[at])))
+		}
+	}
+	return scores
+}
+
+func (t *training) summarize(result *booster.Result, took time.Duration) {
+	m, verb := result.Model, "Finished"
+	if result.Ending == booster.EarlyStopped {
+		verb = "Stopped early"
+	}
+	t.con.note("%s after %s, in %s", verb, counted(m.Rounds(), "round"), brief(took))
+	if m.BestRounds > 0 {
+		t.con.note("Best after %s, which prediction will use: %s", counted(m.BestRounds, "round"),
+			strings.Join(scoresAt(result.History, m.BestRounds), ", "))
+	} else if scores := scoresAt(result.History, m.Rounds()); scores != nil {
+		t.con.note("Scores: %s", strings.Join(scores, ", "))
+	}
+}
+
+func (t *training) save(result *booster.Result, path string) error {
+	if err := result.Model.Save(path); err != nil || t.history == "" {
+		return err
+	}
+	return atomicfile.Write(t.history, func(w io.Writer) error { return json.NewEncoder(w).Encode(result.History) })
+}
+
+// savePartial keeps the finished rounds of a broken run. They never replace a model that is there,
+// and after a failure they never take the name of a whole one.
+func (t *training) savePartial(result *booster.Result, cause error) error {
+	path := t.out
+	if _, err := os.Stat(path); err == nil || !errors.Is(cause, errInterrupted) {
+		ending := filepath.Ext(path)
+		path = strings.TrimSuffix(path, ending) + ".partial" + ending
+		t.history = ""
+	}
+	if err := t.save(result, path); err != nil {
+		return fmt.Errorf("%v, and the rounds so far could not be kept: %w", cause, err) //nolint:errorlint // this is a failure, whatever the cause
+	}
+	next := "--from " + path + " goes on from there"
+	if t.checkpoint.Dir != "" {
+		next = "the same command resumes from the last checkpoint"
+	}
+	t.con.say("Saved the %s so far in %s; %s", counted(result.Model.Rounds(), "round"), path, next)
+	return cause
+}

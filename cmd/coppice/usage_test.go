@@ -1,0 +1,106 @@
+package main
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/spf13/pflag"
+)
+
+// Each example in the help and in the manual must parse, and the manual must name every flag.
+func TestExamplesAndManualMatchTheFlags(t *testing.T) {
+	manual := read(t, "../../docs/command-line.md")
+	examples := manual
+	for _, cmd := range newRoot(newConsole(io.Discard)).Commands() {
+		examples += "\n" + cmd.Example
+		wantAll(t, coppice(t, cmd.Name()+" --help").stdout, "Usage:", cmd.Example)
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+			if !regexp.MustCompile(`--` + flag.Name + `[^a-z-]`).MatchString(manual) {
+				t.Errorf("the manual lacks --%s of %s", flag.Name, cmd.Name())
+			}
+		})
+	}
+	lines := regexp.MustCompile(`(?m)^ *coppice ([^|>#\n]*)`).FindAllStringSubmatch(strings.ReplaceAll(examples, "\\\n", ""), -1)
+	if len(lines) < 20 {
+		t.Fatalf("found only %d examples", len(lines))
+	}
+	for _, line := range lines {
+		coppice(t, line[1]+" --help")
+	}
+}
+
+func TestCompletion(t *testing.T) {
+	for line, want := range map[string]string{
+		"train -p max":            "max_depth=\n",
+		"train -p objective=":     "objective=rank:ndcg\n",
+		"cv -p grow_policy=":      "grow_policy=lossguide\n",
+		"train --device c":        "cuda\n",
+		"train --format p":        "parquet\n",
+		"train --absent z":        "zero\n",
+		"view --date-order d":     "dmy\n",
+		"predict m f --output c":  "contribs\n",
+		"predict m f --rounds a":  "all\n",
+		"eval m f --metric a":     "aucpr\n",
+		"inspect m.json --dump d": "dot\n",
+	} {
+		wantAll(t, coppice(t, "__complete "+line).stdout, want)
+	}
+	wantAll(t, coppice(t, "completion bash").stdout, "__start_coppice")
+}
+
+func TestVersionAndDoctor(t *testing.T) {
+	t.Setenv("COPPICE_LAB_HOME", t.TempDir())
+	if long, short := coppice(t, "version").stdout, coppice(t, "--version").stdout; long != short || !strings.Contains(long, "go1.") {
+		t.Errorf("got %q and %q", long, short)
+	}
+	wantAll(t, attempt(t, "doctor").stdout, "JupyterLab", "GoNB", "GPU")
+	t.Setenv("PATH", "")
+	if got := attempt(t, "doctor"); got.status != exitFailure || !strings.Contains(got.stdout, "FIX") {
+		t.Errorf("with nothing on the PATH, got %+v", got)
+	}
+	if made, _ := os.ReadDir(os.Getenv("COPPICE_LAB_HOME")); len(made) > 0 {
+		t.Errorf("doctor made %v", made)
+	}
+}
+
+func TestProgressBarFitsAndIsCleared(t *testing.T) {
+	for _, width := range []int{1, 20, 50, 80, 200} {
+		var screen bytes.Buffer
+		con := &console{out: &screen, width: func() int { return width }}
+		bar := progress{con: con}
+		for done := 1; done <= 2; done++ {
+			bar.lastDraw = time.Time{}
+			bar.round(done, 4, func() []string { return []string{"train logloss 0.12345", "検証 logloss 0.23456"} })
+		}
+		con.note("end")
+		frames := strings.Split(screen.String(), "\r")
+		for _, frame := range frames[:len(frames)-1] {
+			if cells(frame) >= max(width, 2) {
+				t.Errorf("%q does not fit in %d columns", frame, width)
+			}
+		}
+		if width >= 50 {
+			wantAll(t, screen.String(), "round 2/4", "検証 logloss 0.23456", " \rend\n")
+		}
+		if width >= 80 {
+			wantAll(t, screen.String(), "██░░", "s left")
+		}
+	}
+}
+
+func TestAdviceSpeaksOfFlags(t *testing.T) {
+	for message, want := range map[string]string{
+		`add it to Missing, or add the column to Categorical or Ignore`:   `add it to --missing, or add the column to --categorical or --ignore`,
+		`the options HeaderLine and NoHeader contradict each other`:       `the options --header-line and --no-header contradict each other`,
+		`go to Missing.csv: column "set Decimal now" is odd; set Decimal`: `go to Missing.csv: column "set Decimal now" is odd; set --decimal`,
+	} {
+		if got := inFlags(message); got != want {
+			t.Errorf("got %s", got)
+		}
+	}
+}

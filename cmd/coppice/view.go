@@ -1,0 +1,101 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/wasm"
+)
+
+type viewing struct {
+	reader
+	page               wasm.Options
+	out, rows, history string
+}
+
+func viewCommand(con *console) *cobra.Command {
+	v := &viewing{}
+	v.con = con
+	cmd := &cobra.Command{
+		Use:   "view [MODEL] -o PAGE.html [flags]",
+		Short: "Export a model as one interactive web page",
+		Long: `Export a model as one HTML file, in which anyone can explore its trees and ask "what if".
+
+The page needs no server and no network. It reveals the whole model, and the rows of --data.
+Without MODEL it is a general viewer, which opens the model files that are dropped on it.`,
+		Example: `  coppice view loans.json -o loans.html
+  coppice view loans.json -o loans.html --data test.csv --label bad --title "Loan risk"`,
+		Args: arguments("[MODEL]"),
+		RunE: func(_ *cobra.Command, args []string) error { return v.run(append(args, "")[0]) },
+	}
+	addOutFlag(cmd, &v.out, "the `PAGE` to write")
+	flags := cmd.Flags()
+	flags.StringVar(&v.page.Title, "title", "", "the `TEXT` that heads the page (default: the name of the model)")
+	flags.StringVar(&v.rows, "data", "", "a `FILE` of rows to try the model on")
+	flags.StringArrayVarP(&v.labels, "label", "l", nil, "the `COLUMN` of --data with the true values")
+	flags.IntVar(&v.page.MaxRows, "max-rows", wasm.DefaultMaxRows, "put at most `N` rows of --data in the page")
+	flags.StringVar(&v.history, "history", "", "add the learning curves from a `FILE` that train --history wrote")
+	v.addFlags(cmd)
+	return cmd
+}
+
+func (v *viewing) run(modelPath string) (err error) {
+	switch {
+	case v.out == "":
+		return usagef("name the page to write with -o, such as -o model.html")
+	case modelPath == "" && (v.rows != "" || v.history != ""):
+		return usagef("--data and --history need a MODEL")
+	case v.rows == "" && len(v.labels) > 0:
+		return usagef("--label needs --data")
+	case v.page.MaxRows < 1:
+		return usagef("--max-rows must be 1 or more, not %d", v.page.MaxRows)
+	}
+	if err := checkOutput(v.out, modelPath, v.rows, v.history); err != nil {
+		return err
+	}
+	var m *model.Model
+	if modelPath != "" {
+		if m, err = loadModel(modelPath); err != nil {
+			return err
+		}
+		if !v.flags.Changed("title") {
+			v.page.Title = strings.TrimSuffix(filepath.Base(modelPath), filepath.Ext(modelPath))
+		}
+	}
+	if v.rows != "" {
+		if v.page.Rows, err = v.read(v.rows, shapeOfModel(m)); err != nil {
+			return err
+		}
+	}
+	if err := v.readHistory(); err != nil {
+		return err
+	}
+	if err := wasm.Export(v.out, m, v.page); err != nil {
+		return err
+	}
+	if v.page.Rows != nil {
+		v.con.note("The page reveals %s of %s", counted(min(v.page.Rows.Rows(), v.page.MaxRows), "row"), v.rows)
+	}
+	v.con.note("Saved %s; open it in any browser", v.out)
+	return nil
+}
+
+func (v *viewing) readHistory() error {
+	if v.history == "" {
+		return nil
+	}
+	text, err := os.ReadFile(v.history)
+	if err != nil {
+		return err
+	}
+	if json.Unmarshal(text, &v.page.History) != nil || v.page.History == nil || len(v.page.History.Times) == 0 {
+		return fmt.Errorf("%s is not a file that train --history wrote", v.history)
+	}
+	return nil
+}
