@@ -1,0 +1,147 @@
+#!/usr/bin/env python3
+"""bench.py PEER DEVICE DIR...: time a peer (xgboost, lightgbm) on cpu or cuda; one JSON line a workload.
+
+fit_s      host float32 matrix to trained model, binning and transfers included; device already open
+round_ms   median time of one boosting round
+loss       on the test rows: rmse, logloss or mlogloss
+predict_s  host matrix of all training rows to predictions on the host (best of 2)
+shap_s     SHAP values of the first 1,000 (cpu) or 100,000 (cuda) training rows; XGBoost only
+device_mb  the most device memory in use while fitting, above what was in use before
+XGBoost's model is left in DIR/xgboost.ubj, for timing prediction on the very same trees.
+"""
+
+import json
+import sys
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from workloads import Floats, Params
+
+# The peers are imported only when they are used, so their models have no static type here.
+Model = Any
+Spec = dict[str, Any]
+
+
+def timed(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def xgboost_types(spec: Spec) -> Params:
+    if not spec.get("categorical"):
+        return {}
+    types = ["c" if column in spec["categorical"] else "q" for column in range(spec["cols"])]
+    return {"feature_types": types, "enable_categorical": True}
+
+
+def fit_xgboost(x: Floats, y: Floats, spec: Spec, rounds: int, device: str) -> tuple[Model, list[float]]:
+    import xgboost as xgb
+
+    quantize = partial(xgb.QuantileDMatrix, max_bin=spec["params"]["max_bin"], **xgboost_types(spec))
+    if device == "cpu":
+        train = quantize(x, y)
+    else:
+        import cupy  # XGBoost bins on the GPU only when the matrix is there: its fastest way in
+
+        train = quantize(cupy.asarray(x), cupy.asarray(y))
+        cupy.get_default_memory_pool().free_all_blocks()
+    model = xgb.Booster(spec["params"] | {"device": device, "tree_method": "hist"}, [train])
+    return model, [timed(partial(model.update, train, i)) for i in range(rounds)]
+
+
+def fit_lightgbm(x: Floats, y: Floats, spec: Spec, rounds: int, device: str) -> tuple[Model, list[float]]:
+    import lightgbm as lgb
+
+    params = spec["params"]
+    own = {
+        "objective": {"reg": "l2", "binary": "binary", "multi": "multiclass"}[params["objective"].split(":")[0]],
+        "num_class": params.get("num_class", 1),
+        "learning_rate": params["eta"],
+        "max_bin": params["max_bin"] - 1,
+        "max_depth": params["max_depth"] or -1,
+        "num_leaves": params.get("max_leaves") or 2 ** params["max_depth"],
+        "min_data_in_leaf": 1,
+        "min_sum_hessian_in_leaf": 1,
+        "lambda_l2": 1,
+        "device_type": device,
+        "verbose": -1,
+    }
+    model = lgb.Booster(own, lgb.Dataset(x, y, params=own, categorical_feature=spec.get("categorical") or "auto"))
+    return model, [timed(model.update) for _ in range(rounds)]
+
+
+def predict(peer: str, device: str, model: Model, x: Floats) -> Floats:
+    if peer == "lightgbm":
+        return np.asarray(model.predict(x))
+    if device == "cpu":
+        return np.asarray(model.inplace_predict(x))
+    import cupy
+
+    return np.asarray(model.inplace_predict(cupy.asarray(x)).get())
+
+
+def loss(objective: str, p: Floats, y: Floats) -> float:
+    if objective.startswith("reg"):
+        return float(np.sqrt(np.mean((p - y) ** 2, dtype=np.float64)))
+    likelihood = np.where(y > 0, p, 1 - p) if p.ndim == 1 else p[np.arange(len(y)), y.astype(int)]
+    return float(-np.mean(np.log(np.maximum(likelihood, 1e-15)), dtype=np.float64))
+
+
+def device_megabytes(work: Callable[[], object]) -> int:
+    """Ask the driver every 5 ms, while work runs, how much memory is in use."""
+    import cupy
+    import pynvml
+
+    cupy.get_default_memory_pool().free_all_blocks()
+    pynvml.nvmlInit()
+    card = pynvml.nvmlDeviceGetHandleByIndex(0)
+    samples = [int(pynvml.nvmlDeviceGetMemoryInfo(card).used)]
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.005):
+            samples.append(pynvml.nvmlDeviceGetMemoryInfo(card).used)
+
+    threading.Thread(target=watch, daemon=True).start()
+    work()
+    done.set()
+    return (max(samples) - samples[0]) >> 20
+
+
+def bench(peer: str, device: str, folder: Path) -> dict[str, str | float]:
+    spec = json.loads((folder / "workload.json").read_text())
+    x, test_x = (np.fromfile(folder / f, np.float32).reshape(-1, spec["cols"]) for f in ("train.x", "test.x"))
+    y, test_y = (np.fromfile(folder / f, np.float32) for f in ("train.y", "test.y"))
+    fit = {"xgboost": fit_xgboost, "lightgbm": fit_lightgbm}[peer]
+    fit(x[:5000], y[:5000], spec, 2, device)  # warm-up
+    start = time.perf_counter()
+    model, round_times = fit(x, y, spec, spec["rounds"], device)
+    row = {"fit_s": time.perf_counter() - start, "round_ms": 1e3 * float(np.median(round_times))}
+    row["loss"] = loss(spec["params"]["objective"], predict(peer, device, model, test_x), test_y)
+    if peer == "xgboost" or device == "cpu":  # LightGBM predicts on the CPU whatever it trained on
+        row["predict_s"] = min(timed(partial(predict, peer, device, model, x)) for _ in range(2))
+    if peer == "xgboost":
+        import xgboost as xgb
+
+        some = xgb.DMatrix(x[: 1000 if device == "cpu" else 100_000], **xgboost_types(spec))
+        row["shap_s"] = timed(partial(model.predict, some, pred_contribs=True))
+        model.save_model(folder / "xgboost.ubj")
+    if device == "cuda":  # a fit of its own, since polling the driver would slow the timed one
+        del model
+        row["device_mb"] = device_megabytes(partial(fit, x, y, spec, 5, device))
+    figures = {name: float(f"{value:.5g}") for name, value in row.items()}
+    version = sys.modules[peer].__version__
+    return {"peer": peer, "version": version, "device": device, "workload": folder.name, **figures}
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 4 or sys.argv[1] not in ("xgboost", "lightgbm") or sys.argv[2] not in ("cpu", "cuda"):
+        sys.exit(__doc__)
+    for argument in sys.argv[3:]:
+        print(json.dumps(bench(sys.argv[1], sys.argv[2], Path(argument))), flush=True)
