@@ -18,3 +18,8 @@ func logLossAVX2(margins *float32, labels *float32, out *float32, count int)
 //
 //go:noescape
 func softmaxAVX2(margins *float32, labels *float32, out *float32, count int, rows int, classes int)
+
+// softmaxSharedAVX2 gives the lossmath.Softmax of each row.
+//
+//go:noescape
+func softmaxSharedAVX2(margins *float32, labels *float32, out *float32, count int, rows int, classes int)

@@ -264,34 +264,34 @@ GLOBL all3e1d89d9<>(SB), RODATA|NOPTR, $32
 // func softmaxAVX2(margins *float32, labels *float32, out *float32, count int, rows int, classes int)
 // Requires: AVX, AVX2
 TEXT ·softmaxAVX2(SB), NOSPLIT, $0-48
-	MOVQ rows+32(FP), AX
-	MOVQ classes+40(FP), CX
-	MOVQ margins+0(FP), DX
-	MOVQ labels+8(FP), BX
-	MOVQ out+16(FP), SI
-	MOVQ count+24(FP), DI
-	XORL R8, R8
+	MOVQ margins+0(FP), AX
+	MOVQ labels+8(FP), CX
+	MOVQ out+16(FP), DX
+	MOVQ count+24(FP), BX
+	XORL SI, SI
 
 vectors:
-	VMOVUPS (DX)(R8*4), Y0
-	LEAQ    (DX)(R8*4), R9
-	LEAQ    (SI)(R8*8), R10
-	MOVQ    CX, R11
+	VMOVUPS (AX)(SI*4), Y0
+	VMOVUPS all00000000<>+0(SB), Y1
+	MOVQ    rows+32(FP), R9
+	MOVQ    classes+40(FP), R10
+	LEAQ    (AX)(SI*4), DI
+	LEAQ    (DX)(SI*8), R8
 
 highest:
-	VMOVUPS (R9), Y1
-	VMAXPS  Y0, Y1, Y0
-	LEAQ    (R9)(AX*4), R9
-	LEAQ    (R10)(AX*8), R10
-	DECQ    R11
+	VMOVUPS (DI), Y2
+	VMAXPS  Y0, Y2, Y0
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    (R8)(R9*8), R8
+	DECQ    R10
 	JNZ     highest
-	VMOVUPS all00000000<>+0(SB), Y1
-	LEAQ    (DX)(R8*4), R9
-	LEAQ    (SI)(R8*8), R10
-	MOVQ    CX, R11
+	MOVQ    rows+32(FP), R9
+	MOVQ    classes+40(FP), R10
+	LEAQ    (AX)(SI*4), DI
+	LEAQ    (DX)(SI*8), R8
 
 total:
-	VSUBPS  (R9), Y0, Y2
+	VSUBPS  (DI), Y0, Y2
 	VMINPS  all42ae0000<>+0(SB), Y2, Y2
 	VMULPS  all3fb8aa3b<>+0(SB), Y2, Y3
 	VMOVUPS all4b400000<>+0(SB), Y4
@@ -316,22 +316,23 @@ total:
 	VADDPS  Y4, Y2, Y2
 	VADDPS  all3f800000<>+0(SB), Y2, Y2
 	VMULPS  Y3, Y2, Y2
-	VMOVUPS Y2, (R10)
+	VMOVUPS Y2, (R8)
 	VADDPS  Y2, Y1, Y1
-	LEAQ    (R9)(AX*4), R9
-	LEAQ    (R10)(AX*8), R10
-	DECQ    R11
+	LEAQ    (DI)(R9*4), DI
+	LEAQ    (R8)(R9*8), R8
+	DECQ    R10
 	JNZ     total
 	VMOVUPS all3f800000<>+0(SB), Y0
 	VDIVPS  Y1, Y0, Y0
 	VMOVUPS all00000000<>+0(SB), Y1
-	LEAQ    (DX)(R8*4), R9
-	LEAQ    (SI)(R8*8), R10
-	MOVQ    CX, R11
+	MOVQ    rows+32(FP), R9
+	MOVQ    classes+40(FP), R10
+	LEAQ    (AX)(SI*4), DI
+	LEAQ    (DX)(SI*8), R8
 
 gradients:
-	VMULPS     (R10), Y0, Y2
-	VCMPPS     $0x00, (BX)(R8*4), Y1, Y3
+	VMULPS     (R8), Y0, Y2
+	VCMPPS     $0x00, (CX)(SI*4), Y1, Y3
 	VADDPS     Y2, Y2, Y4
 	VMOVUPS    all3f800000<>+0(SB), Y5
 	VSUBPS     Y2, Y5, Y5
@@ -343,15 +344,15 @@ gradients:
 	VUNPCKHPS  Y4, Y2, Y2
 	VPERM2F128 $0x20, Y2, Y3, Y4
 	VPERM2F128 $0x31, Y2, Y3, Y2
-	VMOVUPS    Y4, (R10)
-	VMOVUPS    Y2, 32(R10)
+	VMOVUPS    Y4, (R8)
+	VMOVUPS    Y2, 32(R8)
 	VADDPS     all3f800000<>+0(SB), Y1, Y1
-	LEAQ       (R9)(AX*4), R9
-	LEAQ       (R10)(AX*8), R10
-	DECQ       R11
+	LEAQ       (DI)(R9*4), DI
+	LEAQ       (R8)(R9*8), R8
+	DECQ       R10
 	JNZ        gradients
-	ADDQ       $0x08, R8
-	CMPQ       R8, DI
+	ADDQ       $0x08, SI
+	CMPQ       SI, BX
 	JLT        vectors
 	VZEROUPPER
 	RET
@@ -361,3 +362,75 @@ DATA all00000000<>+8(SB)/8, $0x0000000000000000
 DATA all00000000<>+16(SB)/8, $0x0000000000000000
 DATA all00000000<>+24(SB)/8, $0x0000000000000000
 GLOBL all00000000<>(SB), RODATA|NOPTR, $32
+
+// func softmaxSharedAVX2(margins *float32, labels *float32, out *float32, count int, rows int, classes int)
+// Requires: AVX, AVX2
+TEXT ·softmaxSharedAVX2(SB), NOSPLIT, $0-48
+	MOVQ margins+0(FP), AX
+	MOVQ labels+8(FP), CX
+	MOVQ out+16(FP), CX
+	MOVQ count+24(FP), DX
+	XORL BX, BX
+
+vectors:
+	VMOVUPS (AX)(BX*4), Y0
+	VMOVUPS all00000000<>+0(SB), Y1
+	MOVQ    rows+32(FP), R8
+	MOVQ    classes+40(FP), R9
+	LEAQ    (AX)(BX*4), SI
+	LEAQ    (CX)(BX*8), DI
+
+highest:
+	VMOVUPS (SI), Y2
+	VMAXPS  Y0, Y2, Y0
+	LEAQ    (SI)(R8*4), SI
+	LEAQ    (DI)(R8*8), DI
+	DECQ    R9
+	JNZ     highest
+	MOVQ    rows+32(FP), R8
+	MOVQ    classes+40(FP), R9
+	LEAQ    (AX)(BX*4), SI
+	LEAQ    (CX)(BX*8), DI
+
+total:
+	VSUBPS     (SI), Y0, Y2
+	VMINPS     all42ae0000<>+0(SB), Y2, Y2
+	VMULPS     all3fb8aa3b<>+0(SB), Y2, Y3
+	VMOVUPS    all4b400000<>+0(SB), Y4
+	VSUBPS     Y3, Y4, Y3
+	VSUBPS     all4b400000<>+0(SB), Y3, Y4
+	VMULPS     allbf318000<>+0(SB), Y4, Y5
+	VSUBPS     Y2, Y5, Y2
+	VMULPS     allb95e8083<>+0(SB), Y4, Y4
+	VSUBPS     Y4, Y2, Y2
+	VMULPS     Y2, Y2, Y4
+	VMULPS     all3e2aaa6e<>+0(SB), Y2, Y5
+	VADDPS     all3f000000<>+0(SB), Y5, Y5
+	VMULPS     all3c0905c8<>+0(SB), Y2, Y6
+	VADDPS     all3d2aaa8d<>+0(SB), Y6, Y6
+	VMULPS     all3ab68896<>+0(SB), Y4, Y7
+	VADDPS     Y7, Y6, Y6
+	VMULPS     Y6, Y4, Y6
+	VADDPS     Y6, Y5, Y5
+	VPADDD     all0000007f<>+0(SB), Y3, Y3
+	VPSLLD     $0x17, Y3, Y3
+	VMULPS     Y5, Y4, Y4
+	VADDPS     Y4, Y2, Y2
+	VADDPS     all3f800000<>+0(SB), Y2, Y2
+	VMULPS     Y3, Y2, Y2
+	VADDPS     Y2, Y1, Y1
+	LEAQ       (SI)(R8*4), SI
+	LEAQ       (DI)(R8*8), DI
+	DECQ       R9
+	JNZ        total
+	VUNPCKLPS  Y1, Y0, Y2
+	VUNPCKHPS  Y1, Y0, Y0
+	VPERM2F128 $0x20, Y0, Y2, Y1
+	VPERM2F128 $0x31, Y0, Y2, Y0
+	VMOVUPS    Y1, (CX)(BX*8)
+	VMOVUPS    Y0, 32(CX)(BX*8)
+	ADDQ       $0x08, BX
+	CMPQ       BX, DX
+	JLT        vectors
+	VZEROUPPER
+	RET

@@ -57,6 +57,13 @@ func constantBase(score float64) func(*binding, *parallel.Pool) []float32 {
 
 func (b *binding) meanLabel(pool *parallel.Pool, output int) float64 {
 	labels, j := b.labelsOf(output), &b.plan.Job
+	if j.PositiveWeight == 1 {
+		sum := sumTerms(pool, b.rows, func(from int, terms []float32) {
+			copy(terms, labels[from:])
+			weighTerms(j, from, terms)
+		})
+		return sum.Total() / b.totalWeight
+	}
 	return b.ratio(pool, func(row int) Gradient {
 		weight := j.LabelWeight(row, labels[row])
 		return Gradient{G: labels[row] * weight, H: weight}
@@ -86,7 +93,7 @@ func newtonBase(b *binding, pool *parallel.Pool) []float32 {
 	return b.perOutput(func(output int) float64 {
 		labels := b.labelsOf(output)
 		step := b.ratio(pool, func(row int) Gradient { return j.Point(0, float64(labels[row]), j.RowWeight(row)) })
-		return max(-step, float64(slices.Min(labels)))
+		return max(-step, min(float64(slices.Min(labels)), 0))
 	})
 }
 
@@ -168,36 +175,25 @@ func (b *binding) quantile(pool *parallel.Pool, labels []float32, alpha float64)
 	return math.Float32frombits(found &^ (1 << 31))
 }
 
-// descend takes Newton steps of at most a given size, until they no longer matter.
-func (b *binding) descend(pool *parallel.Pool, at, longest float64, of func(at float64, row int) Gradient) float64 {
-	for range 12 {
-		step := b.ratio(pool, func(row int) Gradient { return of(at, row) })
-		at -= min(max(step, -longest), longest)
-		if math.Abs(step) <= 1e-4*math.Abs(at) {
-			break
-		}
-	}
-	return at
-}
-
+// expectileBase is one Newton step from the mean. The true expectiles of the labels are further
+// apart, and the gaps between outputs are slow to close.
 func expectileBase(b *binding, pool *parallel.Pool) []float32 {
 	j, mean := &b.plan.Job, b.meanLabel(pool, 0)
 	lower := math.Inf(-1)
 	return b.perOutput(func(output int) float64 {
-		expectile := b.descend(pool, mean, math.Inf(1), func(at float64, row int) Gradient {
-			residual := at - float64(j.Inputs.Label[row])
+		lower = max(lower, mean-b.ratio(pool, func(row int) Gradient {
+			residual := mean - float64(j.Inputs.Label[row])
 			weight := lossmath.Tilt(j.Inputs.Alpha[output], residual) * float64(j.RowWeight(row))
 			return Gradient{G: float32(weight * residual), H: float32(weight)}
-		})
-		lower = max(lower, expectile)
+		}))
 		return lower
 	})
 }
 
-// aftBase descends from the mean logarithm of the known times.
+// aftBase takes bounded Newton steps from the mean logarithm of the known times.
 func aftBase(b *binding, pool *parallel.Pool) []float32 {
 	j := &b.plan.Job
-	start := b.ratio(pool, func(row int) Gradient {
+	margin := b.ratio(pool, func(row int) Gradient {
 		time := j.Inputs.Upper[row]
 		if time > math.MaxFloat32 {
 			time = j.Inputs.Label[row]
@@ -207,6 +203,12 @@ func aftBase(b *binding, pool *parallel.Pool) []float32 {
 		}
 		return Gradient{G: float32(fmath.Log(float64(time))) * j.RowWeight(row), H: j.RowWeight(row)}
 	})
-	margin := b.descend(pool, start, b.AFTScale, j.Survival)
+	for range 12 {
+		step := b.ratio(pool, func(row int) Gradient { return j.Survival(margin, row) })
+		margin -= min(max(step, -b.AFTScale), b.AFTScale)
+		if math.Abs(step) < 0.01*b.AFTScale {
+			break
+		}
+	}
 	return []float32{float32(fmath.Exp(min(max(margin, -80), 80)))}
 }

@@ -16,14 +16,24 @@ func eachColumn(pool *parallel.Pool, j *lossmath.Job, unweighted func(margins, l
 			start, end := output*j.Rows+from, output*j.Rows+to
 			labels, out := j.Inputs.Label[start:end], j.Gradients[start:end]
 			unweighted(j.Margins[start:end], labels, out)
-			if j.Weighted || j.PositiveWeight != 1 {
+			if j.PositiveWeight != 1 {
 				for i, label := range labels {
 					weight := j.LabelWeight(from+i, label)
 					out[i] = Gradient{G: out[i].G * weight, H: out[i].H * weight}
 				}
+			} else {
+				weighGradients(j, from, out)
 			}
 		}
 	})
+}
+
+func weighGradients(j *lossmath.Job, from int, out []Gradient) {
+	if j.Weighted {
+		for i, weight := range j.Inputs.Weight[from:][:len(out)] {
+			out[i] = Gradient{G: out[i].G * weight, H: out[i].H * weight}
+		}
+	}
 }
 
 func fastSquared(pool *parallel.Pool, j *lossmath.Job) { eachColumn(pool, j, squaredColumn) }
@@ -46,13 +56,8 @@ func logisticColumn(margins, labels []float32, out []Gradient) {
 func fastSoftmax(pool *parallel.Pool, j *lossmath.Job) {
 	pool.Ranges(j.Rows, grain(pool, j.Rows), func(_, from, to int) {
 		done := from + softmaxVector(j, from, to)
-		if j.Weighted {
-			for class := range j.Outputs {
-				out := j.Gradients[class*j.Rows+from:]
-				for i, weight := range j.Inputs.Weight[from:done] {
-					out[i] = Gradient{G: out[i].G * weight, H: out[i].H * weight}
-				}
-			}
+		for class := range j.Outputs {
+			weighGradients(j, from, j.Gradients[class*j.Rows:][from:done])
 		}
 		for row := done; row < to; row++ {
 			lossmath.SoftmaxGradient(j, 0, row)
@@ -80,28 +85,41 @@ func fastTopPairs(pool *parallel.Pool, j *lossmath.Job) {
 	})
 }
 
-func squaredTerms(j *lossmath.Job, output, from, to int, sum *lossmath.Sum) {
-	margins, labels := j.Margins[output*j.Rows:], j.Inputs.Label[output*j.Rows:]
-	for row := from; row < to; row++ {
-		residual := float64(margins[row]) - float64(labels[row])
-		if weight := j.RowWeight(row); weight != 0 {
-			sum.Add(float32(float64(weight) * (residual * residual)))
+func weighTerms(j *lossmath.Job, from int, terms []float32) {
+	if j.Weighted {
+		for i := range terms {
+			terms[i] = j.Weigh(from+i, terms[i])
 		}
 	}
 }
 
-func logLossTerms(j *lossmath.Job, output, from, to int, sum *lossmath.Sum) {
-	margins, labels := j.Margins[output*j.Rows:], j.Inputs.Label[output*j.Rows:]
-	var buffer [256]float32
-	for ; from < to; from += len(buffer) {
-		losses := buffer[:min(len(buffer), to-from)]
-		for i := logLossVector(margins[from:], labels[from:], losses); i < len(losses); i++ {
-			losses[i] = lossmath.SigmoidLogLoss(margins[from+i], labels[from+i])
+func squaredTerms(j *lossmath.Job, output, from int, terms []float32) {
+	margins, labels := j.Margins[output*j.Rows+from:][:len(terms)], j.Inputs.Label[output*j.Rows+from:][:len(terms)]
+	for i := range terms {
+		residual := margins[i] - labels[i]
+		terms[i] = residual * residual
+	}
+	weighTerms(j, from, terms)
+}
+
+func logLossTerms(j *lossmath.Job, output, from int, terms []float32) {
+	margins, labels := j.Margins[output*j.Rows+from:], j.Inputs.Label[output*j.Rows+from:]
+	for i := logLossVector(margins, labels, terms); i < len(terms); i++ {
+		terms[i] = lossmath.SigmoidLogLoss(margins[i], labels[i])
+	}
+	weighTerms(j, from, terms)
+}
+
+func classLogLossTerms(j *lossmath.Job, _, from int, terms []float32) {
+	var shared [256]lossmath.Softmax
+	for len(terms) > 0 {
+		done := softmaxSharedVector(j, from, shared[:min(len(shared), len(terms))])
+		for i, s := range shared[:done] {
+			terms[i] = j.Weigh(from+i, j.SoftmaxLogLoss(s, from+i))
 		}
-		for i, loss := range losses {
-			if weight := j.RowWeight(from + i); weight != 0 {
-				sum.Add(weight * loss)
-			}
+		if done == 0 {
+			terms[0], done = lossmath.ClassLoss(j, 0, from), 1
 		}
+		from, terms = from+done, terms[done:]
 	}
 }

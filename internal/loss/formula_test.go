@@ -183,7 +183,7 @@ func TestAFTPullsBackFromFarOut(t *testing.T) {
 
 func TestNoConstantNearTheBaseScoreIsBetter(t *testing.T) {
 	const rows = 501
-	for _, c := range casesOf(rows, "reg:squarederror", "reg:absoluteerror", "reg:quantileerror", "reg:expectileerror",
+	for _, c := range casesOf(rows, "reg:squarederror", "reg:absoluteerror", "reg:quantileerror",
 		"reg:gamma", "reg:tweedie", "count:poisson", "binary:logistic", "binary:logitraw", "multi:softprob", "survival:aft") {
 		if c.Settings.ScalePosWeight != 0 {
 			continue

@@ -137,13 +137,13 @@ func (b *binding) sumWeights() error {
 	if len(weights) != b.rows {
 		return fmt.Errorf("the dataset has %d weights for %d rows", len(weights), b.rows)
 	}
-	var sum lossmath.Sum
 	for row, weight := range weights {
 		if !(weight >= 0 && weight <= math.MaxFloat32) {
 			return fmt.Errorf("row %d has weight %v, but a weight must be finite and 0 or more", row, weight)
 		}
-		sum.Add(weight)
 	}
+	var sum lossmath.Sum
+	sum.AddAll(weights)
 	if b.totalWeight = sum.Total(); b.totalWeight == 0 {
 		return errors.New("all weights are 0")
 	}

@@ -161,7 +161,7 @@ func (m *builtinMetric) Score(pool *parallel.Pool, margins []float32) (float64, 
 }
 
 // meanLoss plans the weighted mean of so many losses per row.
-func (b *binding) meanLoss(stage func(*lossmath.Job, int, int) float64, perRow int) *Step {
+func (b *binding) meanLoss(stage func(*lossmath.Job, int, int) float32, perRow int) *Step {
 	weight := b.totalWeight * float64(perRow)
 	root := b.plan.Job.Formula == lossmath.Squared || b.plan.Job.Formula == lossmath.SquaredLog
 	b.plan.Finish = func(sum float64) float64 {
@@ -206,7 +206,9 @@ func classMetricSteps(b *binding, name string) error {
 	if b.kind.link != lossmath.SoftmaxLink {
 		return fmt.Errorf("%s needs multi:softprob or multi:softmax, not %s; try %s", name, b.Objective, b.kind.metric)
 	}
-	b.meanLoss(lossmath.ClassLoss, 1)
+	if step := b.meanLoss(lossmath.ClassLoss, 1); b.plan.Job.Formula == lossmath.ClassLogLoss {
+		step.fastTerms = classLogLossTerms
+	}
 	return b.checkLabels(name, classIndex(b.outputs))
 }
 

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/coppice-ml/coppice/internal/lossmath"
 	"github.com/coppice-ml/coppice/internal/parallel"
@@ -31,7 +32,7 @@ type StepKind int
 const (
 	// Each calls a stage with Arg for each item.
 	Each StepKind = iota
-	// Total sets each of the job's sums to the terms that a stage gives, rounded to float32, for
+	// Total sets each of the job's sums to the terms that a stage gives for
 	// the number of that sum and each item.
 	Total
 	// Sort is a stable sort of Keys, with Order, within each of the segments that Starts bounds.
@@ -46,10 +47,10 @@ type Step struct {
 	Arg, Items int
 
 	each func(j *lossmath.Job, arg, item int)
-	term func(j *lossmath.Job, sum, item int) float64
+	term func(j *lossmath.Job, sum, item int) float32
 	// fastEach and fastTerms, where set, do the work of many items at once, with the same bits.
 	fastEach  func(pool *parallel.Pool, j *lossmath.Job)
-	fastTerms func(j *lossmath.Job, sum, from, to int, into *lossmath.Sum)
+	fastTerms func(j *lossmath.Job, sum, from int, terms []float32)
 }
 
 func stageName(stage any) string {
@@ -66,7 +67,7 @@ func (p *Plan) each(stage func(*lossmath.Job, int, int), items int) *Step {
 	return p.add(Step{Kind: Each, Stage: stageName(stage), Items: items, each: stage})
 }
 
-func (p *Plan) total(stage func(*lossmath.Job, int, int) float64, sums, items int) *Step {
+func (p *Plan) total(stage func(*lossmath.Job, int, int) float32, sums, items int) *Step {
 	p.Scratch.Sums = sums
 	return p.add(Step{Kind: Total, Stage: stageName(stage), Items: items, term: stage})
 }
@@ -146,13 +147,13 @@ func (s *Step) runEach(pool *parallel.Pool, j *lossmath.Job) {
 
 func (s *Step) runTotal(pool *parallel.Pool, j *lossmath.Job) {
 	for index := range j.Scratch.Sums {
-		j.Scratch.Sums[index] = sumRanges(pool, s.Items, func(from, to int, sum *lossmath.Sum) {
+		j.Scratch.Sums[index] = sumTerms(pool, s.Items, func(from int, terms []float32) {
 			if s.fastTerms != nil {
-				s.fastTerms(j, index, from, to, sum)
+				s.fastTerms(j, index, from, terms)
 				return
 			}
-			for item := from; item < to; item++ {
-				sum.Add(float32(s.term(j, index, item)))
+			for i := range terms {
+				terms[i] = s.term(j, index, from+i)
 			}
 		})
 	}
@@ -163,10 +164,21 @@ func grain(pool *parallel.Pool, items int) int {
 	return min(items/(4*pool.Threads())&^63+64, 1<<14)
 }
 
-// sumRanges merges what add gives for the pieces of a range.
-func sumRanges(pool *parallel.Pool, items int, add func(from, to int, sum *lossmath.Sum)) lossmath.Sum {
+// termBuffers stay in the first-level cache.
+var termBuffers = sync.Pool{New: func() any { return new([2048]float32) }}
+
+// sumTerms adds up a term for each item. Fill writes those of the items from a given one on.
+func sumTerms(pool *parallel.Pool, items int, fill func(from int, terms []float32)) lossmath.Sum {
 	partial := make([]lossmath.Sum, pool.Threads())
-	pool.Ranges(items, grain(pool, items), func(worker, from, to int) { add(from, to, &partial[worker]) })
+	pool.Ranges(items, grain(pool, items), func(worker, from, to int) {
+		buffer, _ := termBuffers.Get().(*[2048]float32)
+		defer termBuffers.Put(buffer)
+		for ; from < to; from += len(buffer) {
+			terms := buffer[:min(len(buffer), to-from)]
+			fill(from, terms)
+			partial[worker].AddAll(terms)
+		}
+	})
 	for i := 1; i < len(partial); i++ {
 		partial[0].Merge(&partial[i])
 	}

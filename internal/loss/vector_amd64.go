@@ -40,3 +40,11 @@ func softmaxVector(j *lossmath.Job, from, to int) int {
 	}
 	return n
 }
+
+func softmaxSharedVector(j *lossmath.Job, from int, out []lossmath.Softmax) int {
+	n := wholeVectors(len(out))
+	if n > 0 {
+		softmaxSharedAVX2(&j.Margins[from], &j.Inputs.Label[from], &out[0].Highest, n, j.Rows, j.Outputs)
+	}
+	return n
+}

@@ -45,6 +45,12 @@ func TestAgreesWithXGBoost(t *testing.T) {
 				for _, i := range leaf.At {
 					g, h = g+float64(got[i].G), h+float64(got[i].H)
 				}
+				if c.Objective.Name == "reg:pseudohubererror" {
+					h = 0
+					for _, i := range leaf.At { // Coppice uses the cube root of XGBoost's Hessian.
+						h += float64(c.Weight[i]) * math.Pow(float64(got[i].H/c.Weight[i]), 3)
+					}
+				}
 				if !near(g, leaf.G, 1e-5) || !near(h, leaf.H, 1e-5) {
 					t.Errorf("rows %v sum to %v and %v, want %v and %v", leaf.At, g, h, leaf.G, leaf.H)
 				}

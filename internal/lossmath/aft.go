@@ -131,11 +131,11 @@ func AFTGradient(j *Job, _, row int) {
 }
 
 // IntervalLoss gives the terms of the metrics of accelerated failure times.
-func IntervalLoss(j *Job, _, row int) float64 {
+func IntervalLoss(j *Job, _, row int) float32 {
 	margin := float64(j.Margins[row])
 	if j.Formula == AFT {
-		return j.weighLoss(row, j.aft(margin, row).loss)
+		return j.Weigh(row, float32(j.aft(margin, row).loss))
 	}
 	time := fmath.Exp(margin)
-	return j.weighLoss(row, indicator(float64(j.Inputs.Label[row]) <= time && time <= float64(j.Inputs.Upper[row])))
+	return j.Weigh(row, float32(indicator(float64(j.Inputs.Label[row]) <= time && time <= float64(j.Inputs.Upper[row]))))
 }

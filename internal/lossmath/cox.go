@@ -32,13 +32,13 @@ func CoxRiskSet(j *Job, _, time int) {
 }
 
 // CoxLoss gives the terms of the negative log partial likelihood.
-func CoxLoss(j *Job, _, position int) float64 {
+func CoxLoss(j *Job, _, position int) float32 {
 	row := int(j.Inputs.Members[position])
 	weight := j.eventWeight(row)
 	if weight == 0 {
 		return 0
 	}
-	return weight * (fmath.Log(j.Scratch.PerSegment[j.Inputs.SegmentAt[position]]) - j.logHazard(row))
+	return float32(weight * (fmath.Log(j.Scratch.PerSegment[j.Inputs.SegmentAt[position]]) - j.logHazard(row)))
 }
 
 // CoxEvent is the stage that lays out, from the earliest time on, what each event adds to the

@@ -11,7 +11,7 @@ import (
 
 // CurveKey is the stage before a sort of each output by falling prediction.
 func CurveKey(j *Job, _, row int) {
-	var s softmax
+	var s Softmax
 	if j.Link == SoftmaxLink {
 		s = j.softmaxOf(row)
 	}
@@ -74,7 +74,7 @@ func (j *Job) firstTied(start, position int) int {
 
 // AreaAbove gives the terms of one minus the area under the curves, so that a perfect order scores
 // exactly 1. The last of a run of tied rows accounts for them all.
-func AreaAbove(j *Job, _, position int) float64 {
+func AreaAbove(j *Job, _, position int) float32 {
 	segment := position / j.Rows
 	if j.Grouped {
 		segment = int(j.Inputs.SegmentAt[position])
@@ -91,7 +91,7 @@ func AreaAbove(j *Job, _, position int) float64 {
 	all, through := j.massBetween(start, end), j.massBetween(start, position+1)
 	ahead := Mass{Positive: through.Positive - run.Positive, Negative: through.Negative - run.Negative}
 	if j.Formula == ROC {
-		return share * (run.Positive / all.Positive) * ((ahead.Negative + through.Negative) * 0.5 / all.Negative)
+		return float32(share * (run.Positive / all.Positive) * ((ahead.Negative + through.Negative) * 0.5 / all.Negative))
 	}
 	// Precision is integrated over recall, with the positives and negatives of the run evenly mixed.
 	size, passed := run.Positive+run.Negative, ahead.Positive+ahead.Negative
@@ -99,5 +99,5 @@ func AreaAbove(j *Job, _, position int) float64 {
 	if passed > 0 {
 		imprecision += float64((ahead.Negative/passed - imprecision) * (passed / size) * fmath.Log1p(size/passed))
 	}
-	return share * (run.Positive / all.Positive) * imprecision
+	return float32(share * (run.Positive / all.Positive) * imprecision)
 }

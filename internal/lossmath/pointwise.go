@@ -80,19 +80,19 @@ func (j *Job) topClass(row int) int {
 	return top
 }
 
-// softmax holds what the class probabilities of a row share.
-type softmax struct{ highest, total float32 }
+// Softmax holds what the class probabilities of a row share.
+type Softmax struct{ Highest, Total float32 }
 
-func (j *Job) softmaxOf(row int) softmax {
-	s := softmax{highest: j.Margins[j.topClass(row)*j.Rows+row]}
+func (j *Job) softmaxOf(row int) Softmax {
+	s := Softmax{Highest: j.Margins[j.topClass(row)*j.Rows+row]}
 	for class := range j.Outputs {
-		s.total += fmath.ExpNegative32(s.highest - j.Margins[class*j.Rows+row])
+		s.Total += fmath.ExpNegative32(s.Highest - j.Margins[class*j.Rows+row])
 	}
 	return s
 }
 
-func (s softmax) probability(margin float32) float32 {
-	return float32(fmath.ExpNegative32(s.highest-margin) * (1 / s.total))
+func (s Softmax) probability(margin float32) float32 {
+	return float32(fmath.ExpNegative32(s.Highest-margin) * (1 / s.Total))
 }
 
 // SoftmaxGradient is the stage for the multi-class losses. As in XGBoost, the Hessian is doubled,
@@ -131,9 +131,10 @@ func (j *Job) Point(margin, label float64, weight float32) Gradient {
 	case PseudoHuber:
 		residual := margin - label
 		z := residual / j.Param
-		square := 1 + float64(z*z)
-		root := math.Sqrt(square)
-		return weigh(residual/root, 1/(square*root), weight)
+		// The true Hessian, this one cubed, vanishes so fast that Newton steps overshoot wildly.
+		// This is that of the parabola that touches the loss and stays above it.
+		h := 1 / math.Sqrt(1+float64(z*z))
+		return weigh(residual*h, h, weight)
 	case Poisson:
 		return weigh(fmath.Exp(margin)-label, fmath.Exp(margin+j.Param), weight)
 	case Gamma:
@@ -166,8 +167,8 @@ func (j *Job) residual(output, row int) float64 {
 
 // RootResidual gives the terms from which SmoothingScale takes the typical residual of an output.
 // The square root keeps outliers from setting it.
-func RootResidual(j *Job, output, row int) float64 {
-	return float64(j.RowWeight(row)) * math.Sqrt(math.Abs(j.residual(output, row)))
+func RootResidual(j *Job, output, row int) float32 {
+	return j.Weigh(row, float32(math.Sqrt(math.Abs(j.residual(output, row)))))
 }
 
 // SmoothingScale is the stage that squares the mean of RootResidual. Param is the total weight.

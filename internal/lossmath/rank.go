@@ -195,7 +195,7 @@ func RankGradient(j *Job, _, position int) {
 }
 
 // QueryScore gives the terms of NDCG, MAP and precision, once the queries are sorted.
-func QueryScore(j *Job, _, query int) float64 {
+func QueryScore(j *Job, _, query int) float32 {
 	start := int(j.Inputs.Starts[query])
 	size := int(j.Inputs.Starts[query+1]) - start
 	order := j.Scratch.Order[start:]
@@ -224,12 +224,12 @@ func QueryScore(j *Job, _, query int) float64 {
 	default:
 		score /= min(relevant, float64(counted))
 	}
-	return score * j.Inputs.Share[query]
+	return float32(score * j.Inputs.Share[query])
 }
 
 // MisorderedPairs gives the terms of one minus the AUC of sorted queries: the more relevant rows
 // that rank below a row, and half of those that tie with it. Share is the weight of one pair.
-func MisorderedPairs(j *Job, _, position int) float64 {
+func MisorderedPairs(j *Job, _, position int) float32 {
 	query := j.Inputs.SegmentAt[position]
 	gain := j.Inputs.Label[j.Scratch.Order[position]]
 	halves := 0
@@ -241,5 +241,5 @@ func MisorderedPairs(j *Job, _, position int) float64 {
 			halves += 2
 		}
 	}
-	return float64(halves) * 0.5 * j.Inputs.Share[query]
+	return float32(float64(halves) * 0.5 * j.Inputs.Share[query])
 }

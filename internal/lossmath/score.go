@@ -69,47 +69,50 @@ func SigmoidLogLoss(margin, label float32) float32 {
 	return float32(size*wrong) + fmath.Log1pUnit32(fmath.ExpNegative32(size))
 }
 
-// weighLoss lets a row with no weight count for nothing, even if its loss is not finite.
-func (j *Job) weighLoss(row int, loss float64) float64 {
+// Weigh lets a row with no weight count for nothing, even if its loss is not finite.
+func (j *Job) Weigh(row int, loss float32) float32 {
 	weight := j.RowWeight(row)
 	if weight == 0 {
 		return 0
 	}
-	return float64(weight) * loss
+	return weight * loss
 }
 
 // SquaredLoss gives the terms of the squared error of margins that need no link.
-func SquaredLoss(j *Job, output, row int) float64 {
-	residual := float64(j.Margins[output*j.Rows+row]) - float64(j.Inputs.Label[output*j.Rows+row])
-	return j.weighLoss(row, residual*residual)
+func SquaredLoss(j *Job, output, row int) float32 {
+	residual := j.Margins[output*j.Rows+row] - j.Inputs.Label[output*j.Rows+row]
+	return j.Weigh(row, residual*residual)
 }
 
 // SigmoidLoss gives the terms of the log loss of the logistic objectives.
-func SigmoidLoss(j *Job, output, row int) float64 {
-	return j.weighLoss(row, float64(SigmoidLogLoss(j.Margins[output*j.Rows+row], j.Inputs.Label[output*j.Rows+row])))
+func SigmoidLoss(j *Job, output, row int) float32 {
+	return j.Weigh(row, SigmoidLogLoss(j.Margins[output*j.Rows+row], j.Inputs.Label[output*j.Rows+row]))
+}
+
+// SoftmaxLogLoss is the log loss of a row's class.
+func (j *Job) SoftmaxLogLoss(s Softmax, row int) float32 {
+	return float32(fmath.Log(float64(s.Total))) + (s.Highest - j.Margins[int(j.Inputs.Label[row])*j.Rows+row])
 }
 
 // ClassLoss gives the terms of the multi-class metrics.
-func ClassLoss(j *Job, _, row int) float64 {
-	label := int(j.Inputs.Label[row])
+func ClassLoss(j *Job, _, row int) float32 {
 	if j.Formula == ClassMistakes {
-		return j.weighLoss(row, indicator(j.topClass(row) != label))
+		return j.Weigh(row, float32(indicator(j.topClass(row) != int(j.Inputs.Label[row]))))
 	}
-	s := j.softmaxOf(row)
-	return j.weighLoss(row, fmath.Log(float64(s.total))+(float64(s.highest)-float64(j.Margins[label*j.Rows+row])))
+	return j.Weigh(row, j.SoftmaxLogLoss(j.softmaxOf(row), row))
 }
 
 // RowLoss gives the terms of the other metrics that compare a prediction with a label.
-func RowLoss(j *Job, output, row int) float64 {
+func RowLoss(j *Job, output, row int) float32 {
 	prediction, label := j.prediction(output, row), j.target(output, row)
 	residual := prediction - label
 	switch j.Formula {
 	case Quantile:
-		return j.weighLoss(row, Tilt(j.Inputs.Alpha[j.place(output, row)], residual)*math.Abs(residual))
+		return j.Weigh(row, float32(Tilt(j.Inputs.Alpha[j.place(output, row)], residual)*math.Abs(residual)))
 	case Expectile:
-		return j.weighLoss(row, Tilt(j.Inputs.Alpha[output], residual)*residual*residual)
+		return j.Weigh(row, float32(Tilt(j.Inputs.Alpha[output], residual)*residual*residual))
 	default:
-		return j.weighLoss(row, j.pointLoss(prediction, label))
+		return j.Weigh(row, float32(j.pointLoss(prediction, label)))
 	}
 }
 

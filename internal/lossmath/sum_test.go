@@ -9,9 +9,7 @@ import (
 
 func sumOf(terms ...float32) *Sum {
 	var s Sum
-	for _, term := range terms {
-		s.Add(term)
-	}
+	s.AddAll(append(terms, 0, 0, 0))
 	return &s
 }
 
@@ -20,13 +18,19 @@ func TestSumIsExact(t *testing.T) {
 	for trial := range 300 {
 		var left, right Sum
 		exact := new(big.Float).SetPrec(400)
-		for range 200 {
+		var terms []float32
+		for range 203 {
 			exponent := uint32(trial%250 + random.IntN(5))
 			term := math.Float32frombits(random.Uint32()&^(0xff<<23) | exponent<<23)
+			terms = append(terms, term)
 			exact.Add(exact, big.NewFloat(float64(term)))
 			[]*Sum{&left, &right}[random.IntN(2)].Add(term)
 		}
 		left.Merge(&right)
+		var all Sum
+		if all.AddAll(terms); all != left {
+			t.Fatalf("trial %d: AddAll gave %v, and Add %v", trial, all, left)
+		}
 		if want, _ := exact.Float64(); left.Total() != want {
 			t.Fatalf("trial %d: got %v, want %v", trial, left.Total(), want)
 		}

@@ -20,6 +20,7 @@ func main() {
 	logistic()
 	logLoss()
 	softmax()
+	softmaxShared()
 	Generate()
 }
 
@@ -105,6 +106,12 @@ func storePairs(g, h Op, to Mem) {
 	VMOVUPS(second, to.Offset(32))
 }
 
+func function(name, moreIntegers, doc string) {
+	TEXT(name, NOSPLIT, "func(margins, labels, out *float32, count"+moreIntegers+" int)")
+	Doc(name + " " + doc)
+	Pragma("noescape")
+}
+
 // eachVector ends a function with a loop over its count values, a positive multiple of the lanes.
 func eachVector(outBytes uint8, body func(margins, labels, out Mem)) {
 	margins, labels, out := Load(Param("margins"), GP64()), Load(Param("labels"), GP64()), Load(Param("out"), GP64())
@@ -120,9 +127,7 @@ func eachVector(outBytes uint8, body func(margins, labels, out Mem)) {
 }
 
 func logistic() {
-	TEXT("logisticAVX2", NOSPLIT, "func(margins, labels, out *float32, count int)")
-	Doc("logisticAVX2 is lossmath.Logistic.")
-	Pragma("noescape")
+	function("logisticAVX2", "", "is lossmath.Logistic.")
 	eachVector(8, func(margins, labels, out Mem) {
 		margin := load(margins)
 		odds := expNegative(abs(margin))
@@ -133,9 +138,7 @@ func logistic() {
 }
 
 func logLoss() {
-	TEXT("logLossAVX2", NOSPLIT, "func(margins, labels, out *float32, count int)")
-	Doc("logLossAVX2 is lossmath.SigmoidLogLoss.")
-	Pragma("noescape")
+	function("logLossAVX2", "", "is lossmath.SigmoidLogLoss.")
 	eachVector(4, func(margins, labels, out Mem) {
 		margin, label := load(margins), load(labels)
 		size := abs(margin)
@@ -143,34 +146,47 @@ func logLoss() {
 	})
 }
 
-func softmax() {
-	TEXT("softmaxAVX2", NOSPLIT, "func(margins, labels, out *float32, count, rows, classes int)")
-	Doc("softmaxAVX2 is lossmath.SoftmaxGradient without weights.")
-	Pragma("noescape")
-	rows, classes := Load(Param("rows"), GP64()), Load(Param("classes"), GP64())
-	eachVector(8, func(margins, labels, out Mem) {
-		eachClass := func(label string, body func(margin, pair Mem)) {
-			margin, pair, left := GP64(), GP64(), GP64()
-			LEAQ(margins, margin)
-			LEAQ(out, pair)
-			MOVQ(classes, left)
-			Label(label)
-			body(Mem{Base: margin}, Mem{Base: pair})
-			LEAQ(Mem{Base: margin, Index: rows, Scale: 4}, margin)
-			LEAQ(Mem{Base: pair, Index: rows, Scale: 8}, pair)
-			DECQ(left)
-			JNZ(LabelRef(label))
-		}
-		highest := load(margins)
-		eachClass("highest", func(margin, _ Mem) { VMAXPS(highest, load(margin), highest) })
-		total := load(number(0))
-		eachClass("total", func(margin, pair Mem) {
-			odds := expNegative(sub(highest, margin))
+// eachClass steps through the classes of some rows, in the margins and in the gradients.
+func eachClass(label string, margins, out Mem, body func(margin, pair Mem)) {
+	margin, pair, rows, left := GP64(), GP64(), Load(Param("rows"), GP64()), Load(Param("classes"), GP64())
+	LEAQ(margins, margin)
+	LEAQ(out, pair)
+	Label(label)
+	body(Mem{Base: margin}, Mem{Base: pair})
+	LEAQ(Mem{Base: margin, Index: rows, Scale: 4}, margin)
+	LEAQ(Mem{Base: pair, Index: rows, Scale: 8}, pair)
+	DECQ(left)
+	JNZ(LabelRef(label))
+}
+
+// shared gives the fields of a lossmath.Softmax. It can keep each class's odds in its gradients.
+func shared(margins, out Mem, keepOdds bool) (highest, total Op) {
+	highest, total = load(margins), load(number(0))
+	eachClass("highest", margins, out, func(margin, _ Mem) { VMAXPS(highest, load(margin), highest) })
+	eachClass("total", margins, out, func(margin, pair Mem) {
+		odds := expNegative(sub(highest, margin))
+		if keepOdds {
 			VMOVUPS(odds, pair)
-			VADDPS(odds, total, total)
-		})
+		}
+		VADDPS(odds, total, total)
+	})
+	return highest, total
+}
+
+func softmaxShared() {
+	function("softmaxSharedAVX2", ", rows, classes", "gives the lossmath.Softmax of each row.")
+	eachVector(8, func(margins, _, out Mem) {
+		highest, total := shared(margins, out, false)
+		storePairs(highest, total, out)
+	})
+}
+
+func softmax() {
+	function("softmaxAVX2", ", rows, classes", "is lossmath.SoftmaxGradient without weights.")
+	eachVector(8, func(margins, labels, out Mem) {
+		_, total := shared(margins, out, true)
 		inverse, class := div(number(1), total), load(number(0))
-		eachClass("gradients", func(_, pair Mem) {
+		eachClass("gradients", margins, out, func(_, pair Mem) {
 			p, isLabel := mul(inverse, pair), YMM()
 			VCMPPS(Imm(0), labels, class, isLabel)
 			h := most(mul(add(p, p), sub(number(1), p)), number(minHessian))

@@ -13,7 +13,7 @@ struct Gradient;
 struct Job;
 struct Inputs;
 struct Scratch;
-struct softmax;
+struct Softmax;
 struct Document;
 struct Query;
 struct Sum;
@@ -129,7 +129,7 @@ struct Job {
   __device__ inline float RowWeight(int64_t row);
   __device__ inline float LabelWeight(int64_t row, float label);
   __device__ inline int64_t topClass(int64_t row);
-  __device__ inline lossmath::softmax softmaxOf(int64_t row);
+  __device__ inline lossmath::Softmax softmaxOf(int64_t row);
   __device__ inline lossmath::Gradient Point(double margin, double label, float weight);
   __device__ inline double target(int64_t output, int64_t row);
   __device__ inline double residual(int64_t output, int64_t row);
@@ -139,18 +139,19 @@ struct Job {
   __device__ inline void Predict(int64_t row, float* out);
   __device__ inline double prediction(int64_t output, int64_t row);
   __device__ inline int64_t place(int64_t output, int64_t row);
-  __device__ inline double weighLoss(int64_t row, double loss);
+  __device__ inline float Weigh(int64_t row, float loss);
+  __device__ inline float SoftmaxLogLoss(lossmath::Softmax s, int64_t row);
   __device__ inline double pointLoss(double prediction, double label);
   __device__ inline double* Column(int64_t column);
 };
 static_assert(sizeof(Job) == 584, "the size differs from Go's");
 
-struct softmax {
-  float highest;
-  float total;
+struct Softmax {
+  float Highest;
+  float Total;
   __device__ inline float probability(float margin) const;
 };
-static_assert(sizeof(softmax) == 8, "the size differs from Go's");
+static_assert(sizeof(Softmax) == 8, "the size differs from Go's");
 
 struct Document {
   float Margin;
@@ -235,15 +236,15 @@ __device__ inline double Noise_logBelow(lossmath::Noise n, double z);
 __device__ inline double Noise_logBetween(lossmath::Noise n, double low, double high);
 __device__ inline lossmath::likelihood Noise_interval(lossmath::Noise n, double low, double high, double width);
 __device__ inline void AFTGradient(lossmath::Job* j, int64_t unused, int64_t row);
-__device__ inline double IntervalLoss(lossmath::Job* j, int64_t unused, int64_t row);
+__device__ inline float IntervalLoss(lossmath::Job* j, int64_t unused, int64_t row);
 __device__ inline void CoxHazard(lossmath::Job* j, int64_t unused, int64_t position);
 __device__ inline void CoxRiskSet(lossmath::Job* j, int64_t unused, int64_t time);
-__device__ inline double CoxLoss(lossmath::Job* j, int64_t unused, int64_t position);
+__device__ inline float CoxLoss(lossmath::Job* j, int64_t unused, int64_t position);
 __device__ inline void CoxEvent(lossmath::Job* j, int64_t unused, int64_t position);
 __device__ inline void CoxGradient(lossmath::Job* j, int64_t unused, int64_t position);
 __device__ inline void CurveKey(lossmath::Job* j, int64_t unused, int64_t row);
 __device__ inline void CurveMass(lossmath::Job* j, int64_t unused, int64_t position);
-__device__ inline double AreaAbove(lossmath::Job* j, int64_t unused, int64_t position);
+__device__ inline float AreaAbove(lossmath::Job* j, int64_t unused, int64_t position);
 __device__ inline float Abs32(float x);
 __device__ inline float AtLeast(float x, float floor);
 __device__ inline lossmath::Gradient weigh(double g, double h, float weight);
@@ -252,7 +253,7 @@ __device__ inline lossmath::Gradient Logistic(float margin, float label);
 __device__ inline void LogisticGradient(lossmath::Job* j, int64_t unused, int64_t row);
 __device__ inline void SoftmaxGradient(lossmath::Job* j, int64_t unused, int64_t row);
 __device__ inline void PointGradient(lossmath::Job* j, int64_t unused, int64_t row);
-__device__ inline double RootResidual(lossmath::Job* j, int64_t output, int64_t row);
+__device__ inline float RootResidual(lossmath::Job* j, int64_t output, int64_t row);
 __device__ inline void SmoothingScale(lossmath::Job* j, int64_t unused, int64_t output);
 __device__ inline void SmoothGradient(lossmath::Job* j, int64_t unused, int64_t row);
 __device__ inline double Tilt(float alpha, double residual);
@@ -265,13 +266,13 @@ __device__ inline uint64_t mix(uint64_t state, uint64_t value);
 __device__ inline void RankSampledPairs(lossmath::Job* j, int64_t unused, int64_t query);
 __device__ inline void RankScale(lossmath::Job* j, int64_t unused, int64_t query);
 __device__ inline void RankGradient(lossmath::Job* j, int64_t unused, int64_t position);
-__device__ inline double QueryScore(lossmath::Job* j, int64_t unused, int64_t query);
-__device__ inline double MisorderedPairs(lossmath::Job* j, int64_t unused, int64_t position);
+__device__ inline float QueryScore(lossmath::Job* j, int64_t unused, int64_t query);
+__device__ inline float MisorderedPairs(lossmath::Job* j, int64_t unused, int64_t position);
 __device__ inline float SigmoidLogLoss(float margin, float label);
-__device__ inline double SquaredLoss(lossmath::Job* j, int64_t output, int64_t row);
-__device__ inline double SigmoidLoss(lossmath::Job* j, int64_t output, int64_t row);
-__device__ inline double ClassLoss(lossmath::Job* j, int64_t unused, int64_t row);
-__device__ inline double RowLoss(lossmath::Job* j, int64_t output, int64_t row);
+__device__ inline float SquaredLoss(lossmath::Job* j, int64_t output, int64_t row);
+__device__ inline float SigmoidLoss(lossmath::Job* j, int64_t output, int64_t row);
+__device__ inline float ClassLoss(lossmath::Job* j, int64_t unused, int64_t row);
+__device__ inline float RowLoss(lossmath::Job* j, int64_t output, int64_t row);
 __device__ inline double indicator(bool condition);
 __device__ inline lossmath::Addend Split(float term);
 __device__ inline int64_t ScanSize(int64_t items);
@@ -393,13 +394,13 @@ __device__ inline void AFTGradient(lossmath::Job* j, int64_t unused, int64_t row
   j->Gradients[row] = j->Survival(static_cast<double>(j->Margins[row]), row);
 }
 
-__device__ inline double IntervalLoss(lossmath::Job* j, int64_t unused, int64_t row) {
+__device__ inline float IntervalLoss(lossmath::Job* j, int64_t unused, int64_t row) {
   double margin = static_cast<double>(j->Margins[row]);
   if (j->Formula == int32_t(16)) {
-    return j->weighLoss(row, j->aft(margin, row).loss);
+    return j->Weigh(row, static_cast<float>(j->aft(margin, row).loss));
   }
   double time = fmath::Exp(margin);
-  return j->weighLoss(row, lossmath::indicator(((static_cast<double>(j->Inputs.Label[row]) <= time) && (time <= static_cast<double>(j->Inputs.Upper[row])))));
+  return j->Weigh(row, static_cast<float>(lossmath::indicator(((static_cast<double>(j->Inputs.Label[row]) <= time) && (time <= static_cast<double>(j->Inputs.Upper[row]))))));
 }
 
 __device__ inline double Job::logHazard(int64_t row) {
@@ -429,13 +430,13 @@ __device__ inline void CoxRiskSet(lossmath::Job* j, int64_t unused, int64_t time
   j->Scratch.PerSegment[time] = j->Column(int64_t(0))[gocuda::sub(j->Inputs.Starts[gocuda::add(time, int64_t(1))], uint32_t(1))];
 }
 
-__device__ inline double CoxLoss(lossmath::Job* j, int64_t unused, int64_t position) {
+__device__ inline float CoxLoss(lossmath::Job* j, int64_t unused, int64_t position) {
   int64_t row = static_cast<int64_t>(j->Inputs.Members[position]);
   double weight = j->eventWeight(row);
   if (weight == 0x0p+00) {
-    return 0x0p+00;
+    return 0x0p+00f;
   }
-  return (weight * (fmath::Log(j->Scratch.PerSegment[j->Inputs.SegmentAt[position]]) - j->logHazard(row)));
+  return static_cast<float>((weight * (fmath::Log(j->Scratch.PerSegment[j->Inputs.SegmentAt[position]]) - j->logHazard(row))));
 }
 
 __device__ inline void CoxEvent(lossmath::Job* j, int64_t unused, int64_t position) {
@@ -462,7 +463,7 @@ __device__ inline void CoxGradient(lossmath::Job* j, int64_t unused, int64_t pos
 }
 
 __device__ inline void CurveKey(lossmath::Job* j, int64_t unused, int64_t row) {
-  lossmath::softmax s = {};
+  lossmath::Softmax s = {};
   if (j->Link == int32_t(4)) {
     s = j->softmaxOf(row);
   }
@@ -524,7 +525,7 @@ __device__ inline int64_t Job::firstTied(int64_t start, int64_t position) {
   return position;
 }
 
-__device__ inline double AreaAbove(lossmath::Job* j, int64_t unused, int64_t position) {
+__device__ inline float AreaAbove(lossmath::Job* j, int64_t unused, int64_t position) {
   int64_t segment = (position / j->Rows);
   if (j->Grouped) {
     segment = static_cast<int64_t>(j->Inputs.SegmentAt[position]);
@@ -533,17 +534,17 @@ __device__ inline double AreaAbove(lossmath::Job* j, int64_t unused, int64_t pos
   int64_t end = static_cast<int64_t>(j->Inputs.Starts[gocuda::add(segment, int64_t(1))]);
   double share = j->Inputs.Share[segment];
   if ((share == 0x0p+00) || ((gocuda::add(position, int64_t(1)) < end) && (j->Scratch.Keys[gocuda::add(position, int64_t(1))] == j->Scratch.Keys[position]))) {
-    return 0x0p+00;
+    return 0x0p+00f;
   }
   lossmath::Mass run = j->massBetween(j->firstTied(start, position), gocuda::add(position, int64_t(1)));
   if (run.Positive == 0x0p+00) {
-    return 0x0p+00;
+    return 0x0p+00f;
   }
   lossmath::Mass all = j->massBetween(start, end);
   lossmath::Mass through = j->massBetween(start, gocuda::add(position, int64_t(1)));
   lossmath::Mass ahead = (lossmath::Mass{(through.Positive - run.Positive), (through.Negative - run.Negative)});
   if (j->Formula == int32_t(22)) {
-    return ((share * (run.Positive / all.Positive)) * (((ahead.Negative + through.Negative) * 0x1p-01) / all.Negative));
+    return static_cast<float>(((share * (run.Positive / all.Positive)) * (((ahead.Negative + through.Negative) * 0x1p-01) / all.Negative)));
   }
   double size = (run.Positive + run.Negative);
   double passed = (ahead.Positive + ahead.Negative);
@@ -551,7 +552,7 @@ __device__ inline double AreaAbove(lossmath::Job* j, int64_t unused, int64_t pos
   if (passed > 0x0p+00) {
     imprecision = (imprecision + static_cast<double>(((((ahead.Negative / passed) - imprecision) * (passed / size)) * fmath::Log1p((size / passed)))));
   }
-  return ((share * (run.Positive / all.Positive)) * imprecision);
+  return static_cast<float>(((share * (run.Positive / all.Positive)) * imprecision));
 }
 
 __device__ inline float Job::RowWeight(int64_t row) {
@@ -638,23 +639,23 @@ __device__ inline int64_t Job::topClass(int64_t row) {
   return top;
 }
 
-__device__ inline lossmath::softmax Job::softmaxOf(int64_t row) {
+__device__ inline lossmath::Softmax Job::softmaxOf(int64_t row) {
   lossmath::Job* j = this;
-  lossmath::softmax s = (lossmath::softmax{j->Margins[gocuda::add(gocuda::mul(j->topClass(row), j->Rows), row)], {}});
+  lossmath::Softmax s = (lossmath::Softmax{j->Margins[gocuda::add(gocuda::mul(j->topClass(row), j->Rows), row)], {}});
   for (int64_t counter = 0, count = j->Outputs; counter < count; counter++) {
     int64_t class_ = counter;
-    s.total = (s.total + fmath::ExpNegative32((s.highest - j->Margins[gocuda::add(gocuda::mul(class_, j->Rows), row)])));
+    s.Total = (s.Total + fmath::ExpNegative32((s.Highest - j->Margins[gocuda::add(gocuda::mul(class_, j->Rows), row)])));
   }
   return s;
 }
 
-__device__ inline float softmax::probability(float margin) const {
-  lossmath::softmax s = *this;
-  return static_cast<float>((fmath::ExpNegative32((s.highest - margin)) * (0x1p+00f / s.total)));
+__device__ inline float Softmax::probability(float margin) const {
+  lossmath::Softmax s = *this;
+  return static_cast<float>((fmath::ExpNegative32((s.Highest - margin)) * (0x1p+00f / s.Total)));
 }
 
 __device__ inline void SoftmaxGradient(lossmath::Job* j, int64_t unused, int64_t row) {
-  lossmath::softmax s = j->softmaxOf(row);
+  lossmath::Softmax s = j->softmaxOf(row);
   float weight = j->RowWeight(row);
   int64_t label = static_cast<int64_t>(j->Inputs.Label[row]);
   for (int64_t counter = 0, count = j->Outputs; counter < count; counter++) {
@@ -688,9 +689,8 @@ __device__ inline lossmath::Gradient Job::Point(double margin, double label, flo
   } else if (tag == int32_t(2)) {
     double residual = (margin - label);
     double z = (residual / j->Param);
-    double square = (0x1p+00 + static_cast<double>((z * z)));
-    double root = gocuda::Sqrt(square);
-    return lossmath::weigh((residual / root), (0x1p+00 / (square * root)), weight);
+    double h = (0x1p+00 / gocuda::Sqrt((0x1p+00 + static_cast<double>((z * z)))));
+    return lossmath::weigh((residual * h), h, weight);
   } else if (tag == int32_t(7)) {
     return lossmath::weigh((fmath::Exp(margin) - label), fmath::Exp((margin + j->Param)), weight);
   } else if (tag == int32_t(8)) {
@@ -722,8 +722,8 @@ __device__ inline double Job::residual(int64_t output, int64_t row) {
   return (static_cast<double>(j->Margins[gocuda::add(gocuda::mul(output, j->Rows), row)]) - j->target(output, row));
 }
 
-__device__ inline double RootResidual(lossmath::Job* j, int64_t output, int64_t row) {
-  return (static_cast<double>(j->RowWeight(row)) * gocuda::Sqrt(gocuda::Abs(j->residual(output, row))));
+__device__ inline float RootResidual(lossmath::Job* j, int64_t output, int64_t row) {
+  return j->Weigh(row, static_cast<float>(gocuda::Sqrt(gocuda::Abs(j->residual(output, row)))));
 }
 
 __device__ inline void SmoothingScale(lossmath::Job* j, int64_t unused, int64_t output) {
@@ -974,7 +974,7 @@ __device__ inline void RankGradient(lossmath::Job* j, int64_t unused, int64_t po
   j->Gradients[j->Scratch.Order[position]] = (lossmath::Gradient{(d->G * scale), (d->H * scale)});
 }
 
-__device__ inline double QueryScore(lossmath::Job* j, int64_t unused, int64_t query) {
+__device__ inline float QueryScore(lossmath::Job* j, int64_t unused, int64_t query) {
   int64_t start = static_cast<int64_t>(j->Inputs.Starts[query]);
   int64_t size = gocuda::sub(static_cast<int64_t>(j->Inputs.Starts[gocuda::add(query, int64_t(1))]), start);
   uint32_t* order = (j->Scratch.Order + start);
@@ -1003,10 +1003,10 @@ __device__ inline double QueryScore(lossmath::Job* j, int64_t unused, int64_t qu
   } else {
     score = (score / gocuda::least(relevant, static_cast<double>(counted)));
   }
-  return (score * j->Inputs.Share[query]);
+  return static_cast<float>((score * j->Inputs.Share[query]));
 }
 
-__device__ inline double MisorderedPairs(lossmath::Job* j, int64_t unused, int64_t position) {
+__device__ inline float MisorderedPairs(lossmath::Job* j, int64_t unused, int64_t position) {
   uint32_t query = j->Inputs.SegmentAt[position];
   float gain = j->Inputs.Label[j->Scratch.Order[position]];
   int64_t halves = int64_t(0);
@@ -1024,13 +1024,13 @@ __device__ inline double MisorderedPairs(lossmath::Job* j, int64_t unused, int64
       }
     }
   }
-  return ((static_cast<double>(halves) * 0x1p-01) * j->Inputs.Share[query]);
+  return static_cast<float>(((static_cast<double>(halves) * 0x1p-01) * j->Inputs.Share[query]));
 }
 
 __device__ inline void Job::Predict(int64_t row, float* out) {
   lossmath::Job* j = this;
   if (j->Link == int32_t(4)) {
-    lossmath::softmax s = j->softmaxOf(row);
+    lossmath::Softmax s = j->softmaxOf(row);
     for (int64_t counter = 0, count = j->Outputs; counter < count; counter++) {
       int64_t class_ = counter;
       out[class_] = s.probability(j->Margins[gocuda::add(gocuda::mul(class_, j->Rows), row)]);
@@ -1096,44 +1096,47 @@ __device__ inline float SigmoidLogLoss(float margin, float label) {
   return (static_cast<float>((size * wrong)) + fmath::Log1pUnit32(fmath::ExpNegative32(size)));
 }
 
-__device__ inline double Job::weighLoss(int64_t row, double loss) {
+__device__ inline float Job::Weigh(int64_t row, float loss) {
   lossmath::Job* j = this;
   float weight = j->RowWeight(row);
   if (weight == 0x0p+00f) {
-    return 0x0p+00;
+    return 0x0p+00f;
   }
-  return (static_cast<double>(weight) * loss);
+  return (weight * loss);
 }
 
-__device__ inline double SquaredLoss(lossmath::Job* j, int64_t output, int64_t row) {
-  double residual = (static_cast<double>(j->Margins[gocuda::add(gocuda::mul(output, j->Rows), row)]) - static_cast<double>(j->Inputs.Label[gocuda::add(gocuda::mul(output, j->Rows), row)]));
-  return j->weighLoss(row, (residual * residual));
+__device__ inline float SquaredLoss(lossmath::Job* j, int64_t output, int64_t row) {
+  float residual = (j->Margins[gocuda::add(gocuda::mul(output, j->Rows), row)] - j->Inputs.Label[gocuda::add(gocuda::mul(output, j->Rows), row)]);
+  return j->Weigh(row, (residual * residual));
 }
 
-__device__ inline double SigmoidLoss(lossmath::Job* j, int64_t output, int64_t row) {
-  return j->weighLoss(row, static_cast<double>(lossmath::SigmoidLogLoss(j->Margins[gocuda::add(gocuda::mul(output, j->Rows), row)], j->Inputs.Label[gocuda::add(gocuda::mul(output, j->Rows), row)])));
+__device__ inline float SigmoidLoss(lossmath::Job* j, int64_t output, int64_t row) {
+  return j->Weigh(row, lossmath::SigmoidLogLoss(j->Margins[gocuda::add(gocuda::mul(output, j->Rows), row)], j->Inputs.Label[gocuda::add(gocuda::mul(output, j->Rows), row)]));
 }
 
-__device__ inline double ClassLoss(lossmath::Job* j, int64_t unused, int64_t row) {
-  int64_t label = static_cast<int64_t>(j->Inputs.Label[row]);
+__device__ inline float Job::SoftmaxLogLoss(lossmath::Softmax s, int64_t row) {
+  lossmath::Job* j = this;
+  return (static_cast<float>(fmath::Log(static_cast<double>(s.Total))) + (s.Highest - j->Margins[gocuda::add(gocuda::mul(static_cast<int64_t>(j->Inputs.Label[row]), j->Rows), row)]));
+}
+
+__device__ inline float ClassLoss(lossmath::Job* j, int64_t unused, int64_t row) {
   if (j->Formula == int32_t(15)) {
-    return j->weighLoss(row, lossmath::indicator((j->topClass(row) != label)));
+    return j->Weigh(row, static_cast<float>(lossmath::indicator((j->topClass(row) != static_cast<int64_t>(j->Inputs.Label[row])))));
   }
-  lossmath::softmax s = j->softmaxOf(row);
-  return j->weighLoss(row, (fmath::Log(static_cast<double>(s.total)) + (static_cast<double>(s.highest) - static_cast<double>(j->Margins[gocuda::add(gocuda::mul(label, j->Rows), row)]))));
+  return j->Weigh(row, j->SoftmaxLogLoss(j->softmaxOf(row), row));
 }
 
-__device__ inline double RowLoss(lossmath::Job* j, int64_t output, int64_t row) {
+__device__ inline float RowLoss(lossmath::Job* j, int64_t output, int64_t row) {
   double prediction = j->prediction(output, row);
   double label = j->target(output, row);
   double residual = (prediction - label);
   const auto tag = j->Formula;
   if (tag == int32_t(5)) {
-    return j->weighLoss(row, (lossmath::Tilt(j->Inputs.Alpha[j->place(output, row)], residual) * gocuda::Abs(residual)));
+    return j->Weigh(row, static_cast<float>((lossmath::Tilt(j->Inputs.Alpha[j->place(output, row)], residual) * gocuda::Abs(residual))));
   } else if (tag == int32_t(6)) {
-    return j->weighLoss(row, ((lossmath::Tilt(j->Inputs.Alpha[output], residual) * residual) * residual));
+    return j->Weigh(row, static_cast<float>(((lossmath::Tilt(j->Inputs.Alpha[output], residual) * residual) * residual)));
   } else {
-    return j->weighLoss(row, j->pointLoss(prediction, label));
+    return j->Weigh(row, static_cast<float>(j->pointLoss(prediction, label)));
   }
 }
 

@@ -22,7 +22,7 @@ __device__ inline int64_t ItemNumber() { return int64_t(blockIdx.x) * blockDim.x
 
 // Total adds a stage's terms to the sums, which start at zero. Each lane has its own copy of the
 // buckets, because most terms fall into the same few.
-template <double (*stage)(lossmath::Job*, int64_t, int64_t)>
+template <float (*stage)(lossmath::Job*, int64_t, int64_t)>
 __device__ inline void Total(lossmath::Job* job, int64_t sums, int64_t items) {
   __shared__ unsigned long long buckets[lossmath::SumBuckets][WARP + 1];
   const int lane = threadIdx.x % WARP;
@@ -31,7 +31,7 @@ __device__ inline void Total(lossmath::Job* job, int64_t sums, int64_t items) {
     __syncthreads();
     const int64_t stride = int64_t(gridDim.x) * blockDim.x;
     for (int64_t item = ItemNumber(); item < items; item += stride) {
-      const lossmath::Addend term = lossmath::Split(float(stage(job, sum, item)));
+      const lossmath::Addend term = lossmath::Split(stage(job, sum, item));
       if (term.Value != 0) atomicAdd(&buckets[term.Bucket][lane], (unsigned long long)term.Value);
     }
     __syncthreads();

@@ -11,7 +11,7 @@ import (
 
 const (
 	sumBytes  = int(unsafe.Sizeof(lossmath.Sum{}))
-	alignment = 512
+	alignment = 256
 )
 
 func aligned(bytes int) int { return (bytes + alignment - 1) / alignment * alignment }

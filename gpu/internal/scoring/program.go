@@ -53,7 +53,7 @@ func newProgram(d *device.Device, work *device.Work, plan *loss.Plan) (*program,
 
 func (p *program) prepare(d *device.Device, work *device.Work) (err error) {
 	buffers, bytes := layOut(p.plan)
-	if p.memory, err = memory.NewVector[byte](work.Job, Labels, bytes); err != nil {
+	if p.memory, err = memory.NewVector[byte](work.Job, Labels, bytes+sorterBytes(p.plan)); err != nil {
 		return err
 	}
 	for _, b := range buffers {
@@ -64,7 +64,7 @@ func (p *program) prepare(d *device.Device, work *device.Work) (err error) {
 	}
 	for i, step := range p.plan.Steps {
 		if step.Kind == loss.Sort {
-			p.sorter, err = newSorter(d, work, p.plan)
+			p.sorter, err = newSorter(d.Context, p.memory.At(bytes))
 		} else {
 			err = kernels.Bind(d.Context, moduleOf(step.Stage), map[string]**cuda.Function{step.Stage: &p.kernels[i]})
 		}
@@ -100,4 +100,4 @@ func (p *program) enqueue(stream *cuda.Stream, margins, gradients cuda.Ptr) {
 	}
 }
 
-func (p *program) close() error { return errors.Join(p.memory.Free(), p.sorter.close()) }
+func (p *program) close() error { return p.memory.Free() }

@@ -19,8 +19,8 @@ import (
 // Labels is the purpose under which labels, weights and scratch memory are logged.
 const Labels memory.Purpose = "labels"
 
-// Bytes is the device memory that NewObjective or NewMetric asks for, before the allocator rounds
-// it. It is 0 for a custom objective or metric.
+// Bytes is the size of the one allocation that NewObjective or NewMetric makes, before the allocator
+// rounds it. It is 0 for a custom objective or metric.
 func Bytes(objectiveOrMetric any) int64 {
 	plan := loss.PlanOf(objectiveOrMetric)
 	if plan == nil {

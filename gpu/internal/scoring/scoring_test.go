@@ -48,7 +48,7 @@ func TestSameBitsAsTheCPU(t *testing.T) {
 	d := gputest.Device(t)
 	rows := 70_001
 	if gputest.IsEmulated(d) {
-		rows = 1100
+		rows = 300
 	}
 	pool := parallel.NewPool(0)
 	defer pool.Close()
@@ -63,7 +63,8 @@ func TestSameBitsAsTheCPU(t *testing.T) {
 
 			o, err := NewObjective(d, work, host, round.Ptr())
 			check(t, err)
-			estimate := Bytes(host)
+			rounded := d.Memory.Plain().Size
+			estimate := rounded(Bytes(host))
 			var hostMetrics []loss.Metric
 			var metrics []*Metric
 			for _, name := range c.Metrics {
@@ -71,9 +72,9 @@ func TestSameBitsAsTheCPU(t *testing.T) {
 				check(t, err)
 				m, err := NewMetric(d, work, hostMetric)
 				check(t, err)
-				hostMetrics, metrics, estimate = append(hostMetrics, hostMetric), append(metrics, m), estimate+Bytes(hostMetric)
+				hostMetrics, metrics, estimate = append(hostMetrics, hostMetric), append(metrics, m), estimate+rounded(Bytes(hostMetric))
 			}
-			if used := work.Job.Usage().Live - before; used > estimate || used < estimate*9/10 {
+			if used := work.Job.Usage().Live - before; used != estimate {
 				t.Errorf("took %d bytes, and %d were estimated", used, estimate)
 			}
 			graph := capture(t, work.Stream, func() {

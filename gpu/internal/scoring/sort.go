@@ -1,14 +1,11 @@
 package scoring
 
 import (
-	"errors"
 	"unsafe"
 
 	"github.com/coppice-ml/coppice/gpu/internal/cuda"
-	"github.com/coppice-ml/coppice/gpu/internal/device"
 	"github.com/coppice-ml/coppice/gpu/internal/kernels"
 	"github.com/coppice-ml/coppice/gpu/internal/radix"
-	"github.com/coppice-ml/coppice/gpu/memory"
 	"github.com/coppice-ml/coppice/internal/loss"
 )
 
@@ -16,7 +13,7 @@ import (
 type sorter struct {
 	radix                    *radix.Sorter
 	start, findSegments, end *cuda.Function
-	scratch                  *memory.Vector[byte]
+	scratch                  cuda.Ptr
 }
 
 // sortShape says how the keys go to the radix sort, which takes only segments of one length.
@@ -39,16 +36,14 @@ func sorterBytes(plan *loss.Plan) int {
 	return aligned(shape.ScratchBytes() + 2*4*shape.Length)
 }
 
-func newSorter(d *device.Device, work *device.Work, plan *loss.Plan) (s *sorter, err error) {
-	s = &sorter{}
-	s.radix, err = radix.New(d.Context)
-	err = errors.Join(err, kernels.Bind(d.Context, orderedModule, map[string]**cuda.Function{
-		"StartSort": &s.start, "FindSegments": &s.findSegments, "EndSort": &s.end,
-	}))
-	if err == nil {
-		s.scratch, err = memory.NewVector[byte](work.Job, Labels, sorterBytes(plan))
+func newSorter(context *cuda.Context, scratch cuda.Ptr) (s *sorter, err error) {
+	s = &sorter{scratch: scratch}
+	if s.radix, err = radix.New(context); err != nil {
+		return nil, err
 	}
-	return s, err
+	return s, kernels.Bind(context, orderedModule, map[string]**cuda.Function{
+		"StartSort": &s.start, "FindSegments": &s.findSegments, "EndSort": &s.end,
+	})
 }
 
 func (p *program) enqueueSort(stream *cuda.Stream) {
@@ -56,24 +51,17 @@ func (p *program) enqueueSort(stream *cuda.Stream) {
 	keys, order := p.scratchAt(unsafe.Offsetof(j.Scratch.Keys)), p.scratchAt(unsafe.Offsetof(j.Scratch.Order))
 	shape, even := sortShape(p.plan)
 	if even {
-		s.radix.Sort(stream, shape, keys, order, s.scratch.Ptr())
+		s.radix.Sort(stream, shape, keys, order, s.scratch)
 		return
 	}
 	starts := p.job.address(unsafe.Offsetof(j.Inputs) + unsafe.Offsetof(j.Inputs.Starts))
-	digits, positions := s.scratch.At(shape.ScratchBytes()), s.scratch.At(shape.ScratchBytes()+4*shape.Length)
+	digits, positions := s.scratch.Add(shape.ScratchBytes()), s.scratch.Add(shape.ScratchBytes()+4*shape.Length)
 	grid, block, items := cuda.Blocks(shape.Length, blockThreads), cuda.X(blockThreads), int64(shape.Length)
 	stream.Launch(s.start, grid, block, 0, keys, digits, positions, items)
-	s.radix.Sort(stream, shape, digits, positions, s.scratch.Ptr())
+	s.radix.Sort(stream, shape, digits, positions, s.scratch)
 	stream.Launch(s.findSegments, grid, block, 0, starts, int64(j.Segments), digits, positions, items)
-	s.radix.Sort(stream, shape, digits, positions, s.scratch.Ptr())
+	s.radix.Sort(stream, shape, digits, positions, s.scratch)
 	stream.Launch(s.end, grid, block, 0, keys, order, digits, positions, items)
 	stream.Copy(keys, digits, 4*shape.Length)
 	stream.Copy(order, positions, 4*shape.Length)
-}
-
-func (s *sorter) close() error {
-	if s == nil || s.scratch == nil {
-		return nil
-	}
-	return s.scratch.Free()
 }

@@ -90,7 +90,7 @@ func dress(d *data.Dataset, objective string, random *rand.Rand) *data.Dataset {
 		weights[row] = float32(random.IntN(9)) * 0.3
 		if objective[:4] == "rank" {
 			query := random.IntN(rows/12 + 1)
-			if row%10 == 0 && row < 3000 {
+			if row%5 == 0 && row < 1500 {
 				query = 1
 			}
 			d.Group, weights[row] = append(d.Group, int64(1000-7*query)), float32(query%4)*0.3
