@@ -196,7 +196,7 @@ func TestParquetAndWorkbooks(t *testing.T) {
 		t.Error("one table gave two models")
 	}
 	wantAll(t, coppice(t, "inspect "+fixtures+"xlsx/testdata/sales.xlsx").stdout, "Oslo, Zürich")
-	wantAll(t, coppice(t, "inspect --sheet Notes "+fixtures+"xlsx/testdata/sales.xlsx").stdout, "2 to 5")
+	wantAll(t, coppice(t, "inspect --sheet Notes --ignore x "+fixtures+"xlsx/testdata/sales.xlsx").stdout, "2 to 5")
 }
 
 func TestCV(t *testing.T) {

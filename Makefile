@@ -1,0 +1,117 @@
+# `make` lists the targets. Whatever they install goes under .cache/.
+
+PYTHON := .cache/python/bin/python
+CUDA := $(CURDIR)/.cache/cuda-headers/targets/x86_64-linux
+# The packages with assembly, and those that check it against the reference trainer.
+KERNELS := ./booster/... ./internal/cpu/... ./internal/loss/...
+CONCURRENT := ./booster/... ./internal/parallel/... ./gpu/memory/...
+PYTHON_SOURCES = $(shell git ls-files '*.py' ':!:*/testdata/*')
+
+DEVICE ?= cpu
+PEERS ?= xgboost lightgbm
+WORKLOADS ?= small medium
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+
+.PHONY: help notebook demo tutorials build test test-short test-purego test-race test-gpu gpu-test-binaries \
+	lint lint-go lint-python lint-js generate check-generated cross-build build-gorgonia bench dist python-env lint-env
+
+help:
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' Makefile
+
+notebook: ## Set up JupyterLab with a Go kernel, and open the tutorials
+	go run ./cmd/coppice lab tutorials/01-first-model.ipynb
+
+demo: ## Run the first tutorial without a browser, and say where its pages are
+	go run ./internal/lab/tutor demo
+
+tutorials: ## Run all tutorials, and save their outputs in them
+	go run ./internal/lab/tutor refresh
+
+build: ## Build the command as bin/coppice
+	go build -o bin/ ./cmd/coppice
+
+test: python-env ## Run all tests, with real XGBoost, Jupyter and Chromium
+	go test -timeout 20m ./...
+	go -C tools test ./...
+
+test-short: ## Run the tests that need only Go
+	go test -short ./...
+
+test-purego: ## Test the portable twins of the assembly
+	go test -short -tags purego $(KERNELS)
+
+test-race: ## Run the race detector on the concurrent packages
+	go test -short -race $(CONCURRENT)
+
+test-gpu: ## Run the GPU tests on a real GPU; they fail without one
+	COPPICE_REQUIRE_GPU=1 go test -count=1 ./gpu/...
+
+gpu-test-binaries: ## Build the GPU tests in out/gpu-tests, for a machine without Go
+	tools/gpu-tests.sh out/gpu-tests
+
+lint: lint-go lint-python lint-js ## Check the formatting, style and types of Go, Python and JavaScript
+
+lint-go: lint-env
+	go vet ./...
+	GOOS=js GOARCH=wasm go vet ./wasm/viewer/...
+	.cache/bin/golangci-lint run ./...
+	GOOS=js GOARCH=wasm .cache/bin/golangci-lint run ./wasm/viewer/...
+	go -C tools vet ./...
+	cd tools && ../.cache/bin/golangci-lint run ./...
+	@unformatted=$$(git ls-files -z '*.go' | xargs -0 gofmt -l); \
+		test -z "$$unformatted" || { echo "These need gofmt: $$unformatted"; exit 1; }
+
+lint-python: lint-env python-env
+	.cache/bin/ruff check .
+	.cache/bin/mypy --python-executable $(PYTHON) $(PYTHON_SOURCES)
+
+lint-js: wasm/node_modules/.package-lock.json
+	cd wasm && npm run --silent lint
+	cd wasm && npx --no -- eslint --stdin --stdin-filename page/interactive.js < ../viz/interactive/page.js
+	cd wasm && npx --no -- tsc --allowJs --checkJs --noEmit --strict --skipLibCheck --target es2022 --lib es2023,dom \
+		../viz/interactive/page.js
+
+wasm/node_modules/.package-lock.json: wasm/package-lock.json
+	cd wasm && npm ci --no-audit --no-fund
+
+# The PTX is compiled from the CUDA that gocuda writes, and the viewer from all the rest.
+generate: ## Rewrite the assembly, CUDA, PTX, viewer and parameter reference
+	go generate -run asm ./...
+	go -C tools run ./gocuda
+	go generate ./gpu/internal/kernels ./wasm ./booster
+
+check-generated: ## Fail if generated code is stale
+	@before=$$(git ls-files -z '*_amd64.*' | xargs -0 cksum) && go generate -run asm ./... && \
+		test "$$before" = "$$(git ls-files -z '*_amd64.*' | xargs -0 cksum)" || \
+		{ echo "The assembly was stale, or could not be generated; see git diff."; exit 1; }
+	go -C tools run ./gocuda -check
+	go run ./gpu/internal/ptx -check
+	go run ./wasm/internal/build -check
+
+# Compiling is enough here, so optimising is turned off to save time.
+cross-build: ## Compile for arm64, macOS and Windows
+	for platform in linux/arm64 darwin/arm64 windows/amd64; do \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -gcflags 'all=-N -l' ./... || exit 1; \
+	done
+
+build-gorgonia: ## Compile gpu/gorgonia, which needs cgo and the CUDA headers (Linux on amd64)
+	@tools/install.sh cuda-headers
+	CGO_CFLAGS="-w -O2 -I$(CUDA)/include" CGO_LDFLAGS="-L$(CUDA)/lib/stubs" go test -c -tags cuda -o /dev/null ./gpu/gorgonia
+
+bench: python-env ## Time Coppice beside its peers; see bench/README.md
+	mkdir -p out/bench
+	$(PYTHON) bench/peers/workloads.py out/bench $(WORKLOADS)
+	for peer in $(PEERS); do \
+		$(PYTHON) bench/peers/bench.py $$peer $(DEVICE) $(addprefix out/bench/,$(WORKLOADS)) || exit 1; \
+	done > out/bench/lines.jsonl
+	go run ./bench $(DEVICE) $(addprefix out/bench/,$(WORKLOADS)) >> out/bench/lines.jsonl
+	go run ./bench compare out/bench/lines.jsonl
+
+dist: ## Build the release archives of the last commit in dist/
+	tools/dist.sh $(PLATFORMS)
+
+python-env:
+	@tools/install.sh python
+
+lint-env:
+	@tools/install.sh lint
