@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/coppice-ml/coppice/booster"
 	"github.com/coppice-ml/coppice/booster/data"
@@ -98,14 +99,24 @@ func (p *page) addModel(m *model.Model, opts Options) error {
 	if p.still, err = newStill(m); err != nil {
 		return err
 	}
-	packed, err := pack.Encode(m)
+	pieces, err := pack.Encode(m)
 	if err != nil {
 		return err
 	}
+	p.pieces = make([]string, len(pieces))
+	var workers sync.WaitGroup
+	for i, piece := range pieces {
+		workers.Go(func() { p.pieces[i] = base85(deflate(piece)) })
+	}
+	workers.Wait()
+	return nil
+}
+
+func deflate(raw []byte) []byte {
 	var zipped bytes.Buffer
 	zipper := gzip.NewWriter(&zipped)
-	_, err = zipper.Write(packed)
-	err = errors.Join(err, zipper.Close())
-	p.model = zipped.Bytes()
-	return err
+	// Writing to memory cannot fail.
+	_, _ = zipper.Write(raw)
+	_ = zipper.Close()
+	return zipped.Bytes()
 }

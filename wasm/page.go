@@ -26,9 +26,10 @@ var (
 // page is what differs from one exported page to the next.
 type page struct {
 	title string
-	// content is JSON, and model is gzipped. Both are empty in a general viewer.
-	content, model []byte
-	still          still
+	// content is JSON, and pieces is the packed model, gzipped and in base85. A general viewer has neither.
+	content []byte
+	pieces  []string
+	still   still
 }
 
 // frame is what all pages share.
@@ -82,7 +83,8 @@ func (p *page) write(w io.Writer) error {
 	}
 	return f.template.Execute(w, struct {
 		*frame
-		Still                          still
-		Title, Content, Program, Model string
-	}{f, p.still, p.title, string(p.content), base85(program), base85(p.model)})
+		Still                   still
+		Title, Content, Program string
+		Pieces                  []string
+	}{f, p.still, p.title, string(p.content), base85(program), p.pieces})
 }

@@ -88,7 +88,7 @@ func (t *Tab) noteRequest(event any) {
 	}
 }
 
-// Problems returns, and forgets, all console messages and all requests but those that Open made.
+// Problems returns, and forgets, all console messages and all requests but those of Open and Visit.
 func (t *Tab) Problems() []string {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
@@ -106,7 +106,11 @@ func (t *Tab) Do(actions ...chromedp.Action[chromedp.Void]) error {
 
 // Open loads a file afresh. The fragment is empty, or starts with "#".
 func (t *Tab) Open(path, fragment string) error {
-	address := (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
+	return t.Visit((&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String(), fragment)
+}
+
+// Visit is Open for an address.
+func (t *Tab) Visit(address, fragment string) error {
 	t.mutex.Lock()
 	t.opened = append(t.opened, address)
 	t.mutex.Unlock()
@@ -119,7 +123,7 @@ func Eval[T any](t *Tab, expression string) (T, error) {
 	defer cancel()
 	value, err := chromedp.Run(ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
 	if err != nil {
-		err = fmt.Errorf("%s: %w", expression, err)
+		err = fmt.Errorf("%.200s: %w", expression, err)
 	}
 	return value, err
 }

@@ -13,3 +13,9 @@ export function fromBase85(text) {
   }
   return new Uint8Array(words.buffer, 0, text.length - words.length);
 }
+
+/** @param {string} text Base85 of gzip. */
+export function inflate(text) {
+  const stream = new Blob([fromBase85(text)]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Response(stream).arrayBuffer();
+}

@@ -78,7 +78,7 @@ function drawChart(spec, width, height) {
   const [y0, y1] = bars || series[0]?.kind === "area" ? [0, most * 1.04 || 1] : padded([least, most], 0.06);
   const [first, last] = spec.xRange ?? extent(x);
   const [x0, x1] = bars && spec.wholeX ? [first - 0.5, last + 0.5] : padded([first, last], 0);
-  const yTicks = spec.noYAxis ? [] : ticks(y0, y1, height / 42);
+  const yTicks = spec.noYAxis ? [] : ticks(y0, y1, height / 32);
   const left = spec.noYAxis ? 2 : 12 + 6.6 * Math.max(3, ...yTicks.map((tick) => tick.text.length));
   const [right, top, bottom] = [width - (spec.noYAxis ? 2 : 8), mark?.label ? 20 : 6, height - 20];
   const toX = (/** @type {number} */ value) => left + ((value - x0) / (x1 - x0)) * (right - left);

@@ -43,6 +43,7 @@ export function treeDetails(session, tree) {
       { class: "key" },
       h("li", {}, "Each box asks a question; “yes” goes up. Thicker branches carry more of the training data (cover)."),
       h("li", {}, output < 0 ? "A leaf adds to every output, and shows its largest entry: " : `A leaf adds its value to the ${marginName(info, output)}: `, h("b", { class: "up" }, "up"), " or ", h("b", { class: "down" }, "down"), "."),
+      h("li", {}, "A folded box counts its leaves, and is tinted by their mean."),
       h("li", {}, "Click a node for its rule. Drag to pan, and scroll or pinch to zoom."),
     ),
   ];

@@ -65,12 +65,11 @@ export class Drawing {
     return { x, y, width, height, middle: y + height / 2 };
   }
 
-  /**
-   * The entry of a leaf that says most, which matters only for vector leaves.
-   * @param {number} node
-   */
-  #leafValue(node) {
-    return this.tree.adds(node).reduce((a, b) => (Math.abs(b) > Math.abs(a) ? b : a));
+  /** @param {number} node @param {number} strength */
+  #tint(node, strength) {
+    const value = this.tree.value[node];
+    const opacity = strength * (0.15 + 0.85 * Math.sqrt(Math.abs(value) / (this.tree.largestLeaf || 1)));
+    return { fill: value < 0 ? "var(--down)" : "var(--up)", "fill-opacity": opacity.toFixed(2) };
   }
 
   /** @param {number} node */
@@ -102,12 +101,11 @@ export class Drawing {
   #leaf(node) {
     const { width, height } = LEAF;
     const adds = this.tree.adds(node);
-    const value = this.#leafValue(node);
+    const value = this.tree.value[node];
     const share = this.tree.share(node);
-    const tint = 0.08 + (0.4 * Math.abs(value)) / (this.tree.largestLeaf || 1);
     const cover = adds.length > 1 ? this.info.outputs[adds.indexOf(value)] : Number.isNaN(share) ? "" : percent(share);
     return [
-      svg("rect", { width, height, rx: 15, fill: value < 0 ? "var(--down)" : "var(--up)", "fill-opacity": tint.toFixed(2) }),
+      svg("rect", { width, height, rx: 15, ...this.#tint(node, 0.45) }),
       label(signed(value), { x: 12, y: 19.5, room: 70, size: 13, weight: 600 }),
       label(cover, { x: width - 11, y: 19.5, room: 44, size: 11, anchor: "end" }),
     ];
@@ -118,13 +116,14 @@ export class Drawing {
     const { tree, info } = this;
     const split = tree.split(node);
     const room = SPLIT.width - 26;
-    let limit = 6;
+    let limit = Math.min(split.categories.length, 8);
     while (limit > 1 && measure(question(info, split, limit), 12.5, 400) > room) limit--;
     const measures = `gain ${compact(tree.columns.gain[node])} · cover ${percent(tree.share(node))}`;
     const folded = !this.placed.has(tree.yes[node]);
-    const text = folded ? `+${count(tree.leaves[node])}` : "−";
-    const knob = folded ? 14 + 6.5 * text.length : 18;
+    const text = folded ? `${count(tree.leaves[node])} ›` : "−";
+    const knob = folded ? 8 + 6.5 * text.length : 18;
     return [
+      folded && tree.columns.width === 1 && svg("rect", { ...SPLIT, rx: 8, ...this.#tint(node, 0.2) }),
       label(info.features[split.feature].name, { x: 11, y: 19, room, size: 13, weight: 600 }),
       label(question(info, split, limit), { x: 11, y: 36, room, size: 12.5 }),
       !Number.isNaN(tree.share(node)) && label(measures, { x: 11, y: 51.5, room: room + 8, size: 10.5, fill: "var(--muted)" }),
@@ -201,14 +200,17 @@ export class Drawing {
     const branch = (node) => (node > 0 ? this.#curve(node) : "") + bar(node);
     /** @param {string[]} parts @param {string} stroke @param {number} width */
     const paint = (parts, stroke, width) => svg("path", { d: parts.join(""), stroke, "stroke-width": width * weight, "vector-effect": "non-scaling-stroke" });
-    const leaves = this.nodes.filter((node) => this.tree.isLeaf(node));
+    // Boxes keep their true height, so that no colour covers another where thousands share a few pixels.
+    /** @param {string} stroke @param {number} height @param {(node: number) => boolean} has */
+    const boxes = (stroke, height, has) => svg("path", { d: this.nodes.filter(has).map(bar).join(""), stroke, "stroke-width": height });
     const lit = new Set([...path, ...(this.placed.has(selected) ? this.tree.lineage(selected) : [])]);
     return svg(
       "g",
       { fill: "none" },
-      paint(this.nodes.map(branch), "var(--edge)", 1),
-      paint(leaves.filter((node) => this.#leafValue(node) < 0).map(bar), "var(--down)", 2),
-      paint(leaves.filter((node) => this.#leafValue(node) >= 0).map(bar), "var(--up)", 2),
+      paint(this.nodes.map(branch), "var(--edge)", this.nodes.length > 500 ? 0.5 : 1),
+      boxes("var(--edge)", SPLIT.height * 0.8, (node) => !this.tree.isLeaf(node)),
+      boxes("var(--down)", LEAF.height + 6, (node) => this.tree.isLeaf(node) && this.tree.value[node] < 0),
+      boxes("var(--up)", LEAF.height + 6, (node) => this.tree.isLeaf(node) && this.tree.value[node] >= 0),
       paint(this.nodes.filter((node) => lit.has(node)).map(branch), "var(--accent)", 2.5),
     );
   }

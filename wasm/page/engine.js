@@ -1,5 +1,6 @@
 // Talks to the Go program. Each model has a worker of its own, so that a file which exhausts
 // memory cannot harm the model on show, and closing a model frees all that it held.
+import { inflate } from "./base85.js";
 import { byId } from "./dom.js";
 
 /** @type {string | undefined} */
@@ -32,25 +33,16 @@ export class Engine {
   }
 
   /**
-   * @param {string} command
-   * @param {unknown[]} args
-   * @returns {Promise<never>}
-   */
-  #send(command, args) {
-    return new Promise((resolve, reject) => {
-      this.#waiting.set(++this.#lastId, { resolve, reject });
-      this.#worker.postMessage({ id: this.#lastId, command, args });
-    });
-  }
-
-  /**
    * @template {keyof Commands} C
    * @param {C} command
-   * @param {Parameters<Commands[C]>} args
+   * @param {Parameters<Commands[C]>} args Byte arrays are handed over, and are empty afterwards.
    * @returns {Promise<ReturnType<Commands[C]>>}
    */
   call(command, ...args) {
-    return this.#send(command, args);
+    return new Promise((resolve, reject) => {
+      this.#waiting.set(++this.#lastId, { resolve, reject });
+      this.#worker.postMessage({ id: this.#lastId, command, args }, args.flatMap((arg) => (arg instanceof Uint8Array ? [arg.buffer] : [])));
+    });
   }
 
   /** Calls that are under way never return. */
@@ -59,18 +51,38 @@ export class Engine {
   }
 
   /**
-   * @param {string} name
-   * @param {string | File} source The page's own model, or a model file.
+   * @param {File} file
    * @returns {Promise<Model>}
    */
-  static async open(name, source) {
+  static async openFile(file) {
     const engine = new Engine();
     try {
-      return { name, engine, info: await engine.#send("start", [embedded("program"), source]) };
+      await engine.call("start", embedded("program"));
+      return { name: file.name, engine, info: await engine.call("load", file) };
     } catch (problem) {
       engine.close();
       throw problem;
     }
+  }
+
+  /**
+   * Opens the page's own model. This thread inflates each piece while the worker unpacks the one before.
+   * @param {string} name
+   * @param {(share: number) => void} progress
+   * @returns {Promise<Model>}
+   */
+  static async openEmbedded(name, progress) {
+    const engine = new Engine();
+    const pieces = [...document.querySelectorAll(".piece")];
+    let working = engine.call("start", embedded("program"));
+    for (const [i, piece] of pieces.entries()) {
+      const [bytes] = await Promise.all([inflate(piece.textContent ?? ""), working]);
+      piece.remove();
+      working = engine.call("addPiece", new Uint8Array(bytes));
+      progress(i / pieces.length);
+    }
+    await working;
+    return { name, engine, info: await engine.call("loadPieces") };
   }
 }
 

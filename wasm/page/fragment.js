@@ -32,6 +32,7 @@ export function decodeState(fragment, info, sample) {
     category: index(params.get("category"), info.features[feature]?.categories.length ?? 0, -1),
     edits,
     output: index(params.get("output"), info.outputs.length, 0),
+    followBest: !params.has("output"),
     allRounds: params.get("rounds") === "all",
     path: params.get("path") === "1",
   };
@@ -48,7 +49,7 @@ export function encodeState(state, sample) {
     edits.length > 0 && `set=${edits.join(",")}`,
     state.feature >= 0 && `feature=${state.feature}`,
     state.category >= 0 && `category=${state.category}`,
-    state.output > 0 && `output=${state.output}`,
+    (state.output > 0 || !state.followBest) && `output=${state.output}`,
     state.allRounds && "rounds=all",
     state.path && "path=1",
   ];

@@ -29,7 +29,7 @@ async function openTable(shell, file) {
 
 /** @param {Shell} shell @param {File} file @param {boolean} compare */
 async function openModel(shell, file, compare) {
-  const model = await Engine.open(file.name, file);
+  const model = await Engine.openFile(file);
   const old = shell.session;
   old?.other?.engine.close();
   if (old && compare) {
@@ -49,12 +49,13 @@ async function openModel(shell, file, compare) {
 async function openEmbedded({ title, rows, run }) {
   const floats = (/** @type {string} */ text) => new Float32Array(fromBase85(text).buffer);
   const sample = rows && { ...rows, values: floats(rows.values), starts: floats(rows.starts) };
-  return new Session(await Engine.open(title, embedded("model")), sample, run, location.hash);
+  const model = await Engine.openEmbedded(title, (share) => byId("progress").setAttribute("value", String(share)));
+  return new Session(model, sample, run, location.hash);
 }
 
 async function start() {
   if (typeof WebAssembly === "undefined") throw new Error("this browser has WebAssembly turned off");
-  const session = embedded("model") === "" ? null : await openEmbedded(JSON.parse(embedded("content")));
+  const session = embedded("content") === "" ? null : await openEmbedded(JSON.parse(embedded("content")));
   let queue = Promise.resolve();
   /** @param {File} file @param {boolean} compare */
   async function take(file, compare) {

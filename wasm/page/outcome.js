@@ -23,9 +23,12 @@ export function outcome(info, { values, margins }, { before, output = -1, pick }
   /** @param {Node} figure @param {(Node | string)[]} caption */
   const headline = (figure, ...caption) => h("p", { class: "headline" }, h("strong", {}, figure), h("span", {}, ...caption));
   if (margins.length === 1) {
-    const margin = link(info) === "identity" ? [] : [` · ${marginName(info, 0).replace(/ of .*/, "")} `, h("span", { class: "margin" }, datum(margins[0], number(margins[0])))];
-    const change = before && before.values[0] !== values[0] ? [` · ${predictionText(info, before.values[0])} before your edits`] : [];
-    return [headline(h("span", { "data-output": 0 }, datum(values[0], predictionText(info, values[0]))), valueName(info, 0), ...margin, ...change)];
+    const caption = [
+      valueName(info, 0) !== "prediction" && valueName(info, 0),
+      link(info) !== "identity" && h("span", { class: "margin" }, "margin ", datum(margins[0], number(margins[0]))),
+      before && before.values[0] !== values[0] && `${predictionText(info, before.values[0])} before your edits`,
+    ].filter((part) => part !== false && part !== undefined);
+    return [headline(h("span", { "data-output": 0 }, datum(values[0], predictionText(info, values[0]))), ...caption.flatMap((part, i) => (i > 0 ? [" · ", part] : [part])))];
   }
   // multi:softmax predicts only the class, so its bars show the scores.
   const onlyClass = values.length === 1;

@@ -51,12 +51,17 @@ export class Session {
   }
 
   /**
-   * The first of a round's trees that adds to the chosen output.
+   * The first of a round's trees that adds to an output.
    * @param {number} round
    */
-  treeOfRound(round) {
+  treeOfRound(round, output = this.state.output) {
     const first = this.firstTree(round);
-    return Math.max(first, this.info.treeOutput.indexOf(this.state.output, first));
+    return Math.max(first, this.info.treeOutput.indexOf(output, first));
+  }
+
+  /** @param {number} output */
+  chooseOutput(output, followBest = false) {
+    this.set({ output, followBest, tree: this.treeOfRound(this.roundOf(this.state.tree), output), node: -1 });
   }
 
   /** The chosen row before any edit. Without a sample it is made up from the thresholds. */
@@ -89,6 +94,6 @@ export class Session {
 
   /** @param {string} id */
   outputMenu(id) {
-    return menu("Output", this.info.outputs, (output) => this.set({ output }), { id, hidden: this.info.outputs.length < 2 });
+    return menu("Output", this.info.outputs, (output) => this.chooseOutput(output), { id, hidden: this.info.outputs.length < 2 });
   }
 }

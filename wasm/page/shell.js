@@ -10,7 +10,7 @@ import { whatIf } from "./whatif.js";
 
 /** @import { Session } from "./session.js" */
 
-const THEME = "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2v12M8 4.5h4.5M8 7h5.5M8 9.5h5.5M8 12h4";
+const THEME = "M13.5 9.5A5.8 5.8 0 1 1 6.5 2.5a5 5 0 0 0 7 7Z";
 
 function switchTheme() {
   const root = document.documentElement;

@@ -19,6 +19,8 @@ export class Tree {
     /** -1 for the deleted nodes that XGBoost leaves in a pruned tree. */
     this.level = new Int32Array(size).fill(-1);
     this.leaves = new Int32Array(size);
+    /** What a leaf adds (the largest entry of a vector), or the mean of that below a split. */
+    this.value = new Float64Array(size);
     this.open = new Uint8Array(size);
     /** Parents before their children. */
     this.nodes = [0];
@@ -34,10 +36,13 @@ export class Tree {
       }
     }
     for (const node of [...this.nodes].reverse()) {
-      this.leaves[node] = this.isLeaf(node) ? 1 : this.leaves[this.yes[node]] + this.leaves[this.no[node]];
+      const [yes, no] = [this.yes[node], this.no[node]];
+      const yesShare = columns.cover[yes] / (columns.cover[yes] + columns.cover[no]) || 0.5;
+      this.leaves[node] = yes < 0 ? 1 : this.leaves[yes] + this.leaves[no];
+      this.value[node] = yes < 0 ? this.adds(node).reduce((a, b) => (Math.abs(b) > Math.abs(a) ? b : a)) : yesShare * this.value[yes] + (1 - yesShare) * this.value[no];
     }
     this.depth = extent(this.level)[1];
-    this.largestLeaf = extent(this.nodes.filter((node) => this.isLeaf(node)).flatMap((node) => this.adds(node).map(Math.abs)))[1];
+    this.largestLeaf = extent(this.value.map(Math.abs))[1];
   }
 
   /** @param {number} node */

@@ -83,8 +83,8 @@ export function treeView(session) {
     return targets.filter((node) => node >= 0 && shown.reveal(node)).length > 0 || unfold || fold >= 0;
   }
 
-  /** @param {Tree} shown @param {number} selected @param {Condition[]} rule */
-  function showControls(shown, selected, rule) {
+  /** @param {Tree} shown @param {number} node @param {Condition[]} rule */
+  function showControls(shown, node, rule) {
     index.value = String(shown.index);
     depthSlider.max = String(Math.max(shown.depth, 1));
     depthSlider.value = String(depth);
@@ -92,7 +92,7 @@ export function treeView(session) {
     pathBox.checked = session.state.path;
     pathText.textContent = `Path of ${session.rowName()}`;
     const focused = details.contains(document.activeElement);
-    fill(details, ...(selected >= 0 ? nodeDetails(session, shown, selected, rule) : treeDetails(session, shown)));
+    fill(details, ...(node >= 0 ? nodeDetails(session, shown, node, rule) : treeDetails(session, shown)));
     if (focused) details.focus({ preventScroll: true });
   }
 
@@ -108,7 +108,8 @@ export function treeView(session) {
     }
     const leaf = state.path ? (await engine.call("predict", session.query())).leaves[state.tree] : -1;
     const selected = tree.has(state.node) ? state.node : -1;
-    const rule = selected >= 0 ? await engine.call("rule", state.tree, selected) : [];
+    const described = selected >= 0 ? selected : leaf;
+    const rule = described >= 0 ? await engine.call("rule", state.tree, described) : [];
     const newLeaf = fresh || !before.path.has(leaf) ? leaf : -1;
     const refolded = refold(tree, fresh ? { unfold: true, fold: -1 } : asked, [selected, newLeaf]);
     const drawing = refolded || !before.drawing ? await Drawing.of(engine, info, tree) : before.drawing;
@@ -118,7 +119,7 @@ export function treeView(session) {
     const old = before.drawing?.box(held);
     const [px, py] = camera.toFrame(old?.x ?? 0, old?.y ?? 0);
     canvas.show(drawing, { selected, path: new Set(tree.lineage(leaf)) });
-    showControls(tree, selected, rule);
+    showControls(tree, described, rule);
     if (fresh || asked.unfold || newLeaf >= 0) camera.fit();
     else camera.place(drawing.box(held).x, drawing.box(held).y, px, py);
     if (selected >= 0) camera.bringIntoSight(drawing.box(asked.fold >= 0 && tree.open[selected] ? tree.yes[selected] : selected));

@@ -99,7 +99,10 @@
 
 /**
  * @typedef {object} Commands
- * @property {(file: Uint8Array, packed: boolean) => Summary} load
+ * @property {(program: string) => void} start
+ * @property {(file: File) => Summary} load
+ * @property {(piece: Uint8Array) => void} addPiece
+ * @property {() => Summary} loadPieces
  * @property {(index: number) => TreeColumns} tree
  * @property {(tree: number, node: number) => Condition[]} rule
  * @property {(upper: Int32Array, lower: Int32Array, widths: Float32Array, heights: Float32Array, nodeGap: number, levelGap: number) => Layout} layout
@@ -121,6 +124,7 @@
  * @property {number} category
  * @property {Map<number, number>} edits The values that differ from the row's, by feature.
  * @property {number} output
+ * @property {boolean} followBest Whether the output follows the most likely class, until the user picks one.
  * @property {boolean} allRounds
  * @property {boolean} path Whether the tree shows the row's path.
  */

@@ -2,7 +2,7 @@
 import { color, showChart } from "./chart.js";
 import { NEXT, PREVIOUS, button, card, fill, h, iconButton, menu, name, note } from "./dom.js";
 import { count, number, signed } from "./format.js";
-import { clamp, range } from "./lists.js";
+import { clamp, range, ranked } from "./lists.js";
 import { latest } from "./messages.js";
 import { outcome } from "./outcome.js";
 import { rowForm } from "./rowform.js";
@@ -10,7 +10,7 @@ import { scoreCard } from "./score.js";
 import { treeName } from "./strip.js";
 import { Tree } from "./tree.js";
 import { waterfall } from "./waterfall.js";
-import { marginName, question, valueText } from "./words.js";
+import { link, marginName, question, valueText } from "./words.js";
 
 /** @import { Session } from "./session.js" */
 
@@ -97,7 +97,9 @@ export function whatIf(session, chooseFile) {
       engine.call("predict", query),
       state.edits.size > 0 ? engine.call("predict", { ...query, row: session.uneditedRow() }) : undefined,
     ]);
-    fill(result, ...outcome(info, prediction, { before, output: state.output, pick: (output) => session.set({ output }) }));
+    const best = ranked(prediction.margins)[0];
+    if (link(info) === "softmax" && state === session.state && state.followBest && best !== state.output) session.chooseOutput(best, true);
+    fill(result, ...outcome(info, prediction, { before, output: state.output, pick: (output) => session.chooseOutput(output) }));
     if (trees === 0) return;
     showChart(margin, runningMargin(session, prediction));
     if (tree?.index !== state.tree) tree = new Tree(state.tree, await engine.call("tree", state.tree));

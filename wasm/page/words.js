@@ -36,8 +36,9 @@ export function missingAnswer(split) {
  */
 export function question(info, split, limit = 6) {
   if (split.categorical) {
-    const names = listed(Array.from(split.categories, (code) => valueText(info.features[split.feature], code)), limit);
-    return split.categories.length === 1 ? `is ${names}` : `in ${names || "no category"}`;
+    const names = Array.from(split.categories.subarray(0, Math.max(limit, 1)), (code) => valueText(info.features[split.feature], code));
+    const rest = split.categories.length - names.length;
+    return names.length === 1 && rest === 0 ? `is ${names[0]}` : `in {${names.join(", ")}${rest > 0 ? `, +${rest}` : ""}}`;
   }
   return split.threshold <= MISSING_ONLY && split.missingLeft ? "is missing" : `< ${exact(split.threshold)}`;
 }

@@ -1,5 +1,5 @@
 // Runs the Go program off the page's thread. Go's own wasm_exec.js comes before this script.
-import { fromBase85 } from "./base85.js";
+import { inflate } from "./base85.js";
 
 /**
  * @type {{
@@ -8,12 +8,6 @@ import { fromBase85 } from "./base85.js";
  * }}
  */
 const scope = /** @type {never} */ (globalThis);
-
-/** @param {string} text Base85 of gzip. */
-async function inflate(text) {
-  const stream = new Blob([fromBase85(text)]).stream().pipeThrough(new DecompressionStream("gzip"));
-  return new Uint8Array(await new Response(stream).arrayBuffer());
-}
 
 /** @param {string} program */
 async function startGo(program) {
@@ -27,11 +21,9 @@ async function startGo(program) {
  * @param {unknown[]} args
  */
 async function answer(command, args) {
-  if (command !== "start") return scope.coppice(command, ...args);
-  const [program, source] = /** @type {[string, string | File]} */ (args);
-  const packed = typeof source === "string";
-  const [file] = await Promise.all([packed ? inflate(source) : source.arrayBuffer().then((b) => new Uint8Array(b)), startGo(program)]);
-  return scope.coppice("load", file, packed);
+  if (command === "start") return startGo(String(args[0])).then(() => ({}));
+  if (command === "load") return scope.coppice(command, new Uint8Array(await /** @type {File} */ (args[0]).arrayBuffer()));
+  return scope.coppice(command, ...args);
 }
 
 addEventListener("message", async ({ data: { id, command, args } }) => {

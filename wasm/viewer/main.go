@@ -9,7 +9,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"runtime"
 	"runtime/debug"
+	"slices"
 	"syscall/js"
 
 	"github.com/coppice-ml/coppice/booster/model"
@@ -17,7 +19,11 @@ import (
 	"github.com/coppice-ml/coppice/wasm/internal/pack"
 )
 
+// maxMemory keeps the heap within the 4 GiB that WebAssembly can address.
+const maxMemory = 3 << 30
+
 func main() {
+	debug.SetMemoryLimit(maxMemory)
 	var v viewer
 	js.Global().Set("coppice", js.FuncOf(func(_ js.Value, args []js.Value) (reply any) {
 		// A panic would end the program, and leave the page with no model.
@@ -35,11 +41,26 @@ func main() {
 	select {}
 }
 
-type viewer struct{ explorer *explore.Explorer }
+type viewer struct {
+	pieces pack.Decoder
+	// buffer holds one piece after another.
+	buffer   []byte
+	explorer *explore.Explorer
+}
 
 func (v *viewer) run(command string, args []js.Value) (any, error) {
-	if command == "load" {
-		return v.load(fromJS[byte](args[0]), args[1].Bool())
+	switch command {
+	case "load":
+		return v.open(model.Read(bytes.NewReader(fromJS[byte](args[0]))))
+	case "addPiece":
+		// Unpacking makes no garbage, so collecting would only scan the nodes again and again.
+		debug.SetGCPercent(-1)
+		v.buffer = slices.Grow(v.buffer[:0], args[0].Length())[:args[0].Length()]
+		js.CopyBytesToGo(v.buffer, args[0])
+		return true, v.pieces.Add(v.buffer)
+	case "loadPieces":
+		defer resumeCollecting()
+		return v.open(v.pieces.Model())
 	}
 	e := v.explorer
 	if e == nil {
@@ -72,19 +93,24 @@ func (v *viewer) run(command string, args []js.Value) (any, error) {
 	return nil, fmt.Errorf("there is no command %q", command)
 }
 
-func (v *viewer) load(file []byte, packed bool) (*explore.Summary, error) {
-	read := func(file []byte) (*model.Model, error) { return model.Read(bytes.NewReader(file)) }
-	if packed {
-		read = pack.Decode
-		// Unpacking makes no garbage, so collecting meanwhile would only scan the nodes again and again.
-		defer debug.SetGCPercent(debug.SetGCPercent(-1))
-	}
-	m, err := read(file)
+func (v *viewer) open(m *model.Model, err error) (*explore.Summary, error) {
 	if err != nil {
 		return nil, err
 	}
 	v.explorer = explore.New(m)
 	return v.explorer.Summary(), nil
+}
+
+// resumeCollecting turns the collector back on once memory has doubled. Doing so at once would start
+// a collection, which holds up the first answers about a large model for seconds.
+func resumeCollecting() {
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	debug.SetMemoryLimit(min(2*int64(memory.Sys)+32<<20, maxMemory))
+	runtime.AddCleanup(new([4]uint64), func(struct{}) {
+		debug.SetGCPercent(100)
+		debug.SetMemoryLimit(maxMemory)
+	}, struct{}{})
 }
 
 func query(q js.Value) explore.Query {

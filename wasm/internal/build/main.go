@@ -76,7 +76,12 @@ func compile(root string) ([]byte, error) {
 	}
 	defer func() { _ = os.RemoveAll(temp) }()
 	output := filepath.Join(temp, "viewer.wasm")
-	if _, err := goCommand(root, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-o", output, "./wasm/viewer"); err != nil {
+	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w -buildid=", "-o", output}
+	// Where speed does not matter, inlining only makes every page larger.
+	for _, cold := range []string{"fmt", "reflect", "os", "syscall", "time", "./wasm/viewer", "./internal/csvtext"} {
+		args = append(args, "-gcflags="+cold+"=-l")
+	}
+	if _, err := goCommand(root, append(args, "./wasm/viewer")...); err != nil {
 		return nil, err
 	}
 	program, err := os.ReadFile(output)

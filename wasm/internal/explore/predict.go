@@ -8,7 +8,7 @@ import (
 )
 
 // partNodes is about how many nodes one call explains. It keeps the wait for any other answer short.
-const partNodes = 100_000
+const partNodes = 70_000
 
 // Query is a row to ask about.
 type Query struct {
@@ -41,16 +41,32 @@ type Explanation struct {
 	Parts    int
 }
 
-// rows repeats a query's row.
-func (e *Explorer) rows(q Query, count int) (*table, error) {
+// start checks a query, and returns the margins that it starts from.
+func (e *Explorer) start(q Query) ([]float32, error) {
 	if len(q.Row) != len(e.model.Features) {
 		return nil, fmt.Errorf("the row has %d values for %d features", len(q.Row), len(e.model.Features))
 	}
-	rows := &table{width: len(q.Row), values: slices.Repeat(q.Row, count)}
-	if len(q.Start) > 0 {
-		rows.starts = slices.Repeat(q.Start, count)
+	margins := slices.Clone(e.model.BaseMargins())
+	copy(margins, q.Start)
+	return margins, nil
+}
+
+// rounds is the count of rounds in use.
+func (e *Explorer) rounds(all bool) int {
+	if all || e.model.BestRounds == 0 {
+		return e.model.Rounds()
 	}
-	return rows, nil
+	return e.model.BestRounds
+}
+
+func addLeaf(margins []float32, tree *model.Tree, leaf int) {
+	if len(tree.Nodes[leaf].Vector) == 0 {
+		margins[tree.Output] += tree.LeafValue(leaf, tree.Output)
+		return
+	}
+	for output := range margins {
+		margins[output] += tree.LeafValue(leaf, output)
+	}
 }
 
 func predict(m *model.Model, rows *table, output model.Output, allRounds bool) ([]float32, error) {
@@ -65,55 +81,76 @@ func predict(m *model.Model, rows *table, output model.Output, allRounds bool) (
 	return predictions.Values, nil
 }
 
-func (e *Explorer) outcomes(rows *table, allRounds bool) (*Outcomes, error) {
-	values, err := predict(e.model, rows, model.Value, allRounds)
-	if err != nil {
-		return nil, err
-	}
-	margins, err := predict(e.model, rows, model.Margin, allRounds)
-	return &Outcomes{Values: values, Margins: margins}, err
-}
-
-// Predict predicts one row.
+// Predict predicts one row. Like Sweep it walks the trees as they are, with the same result as
+// Model.Predict, whose faster layout takes seconds to derive from a very large model.
 func (e *Explorer) Predict(q Query) (*Prediction, error) {
-	rows, err := e.rows(q, 1)
+	margins, err := e.start(q)
 	if err != nil {
 		return nil, err
 	}
-	outcomes, err := e.outcomes(rows, q.AllRounds)
-	if err != nil {
-		return nil, err
-	}
-	margins := slices.Clone(e.model.BaseMargins())
-	copy(margins, q.Start)
-	p := &Prediction{Values: outcomes.Values, Margins: outcomes.Margins, Running: slices.Clone(margins)}
+	p := &Prediction{Running: slices.Clone(margins)}
 	for _, end := range e.model.RoundEnds {
 		for t := len(p.Leaves); t < end; t++ {
 			tree := &e.model.Trees[t]
 			leaf := tree.Leaf(q.Row)
 			p.Leaves = append(p.Leaves, int32(leaf))
-			for output := range margins {
-				margins[output] += tree.LeafValue(leaf, output)
-			}
+			addLeaf(margins, tree, leaf)
 		}
 		p.Running = append(p.Running, margins...)
 	}
+	p.Margins = p.Running[e.rounds(q.AllRounds)*len(margins):][:len(margins)]
+	p.Values = e.model.Transform(slices.Clone(p.Margins))
 	return p, nil
 }
 
 // Sweep predicts a row once for each of several values of one feature.
 func (e *Explorer) Sweep(q Query, feature int, points []float32) (*Outcomes, error) {
-	if err := checkIndex("feature", feature, len(e.model.Features)); err != nil {
-		return nil, err
+	start, err := e.start(q)
+	if err == nil {
+		err = checkIndex("feature", feature, len(q.Row))
 	}
-	rows, err := e.rows(q, len(points))
 	if err != nil {
 		return nil, err
 	}
-	for i, point := range points {
-		rows.values[i*rows.width+feature] = point
+	trees, err := e.model.TreeCount(e.rounds(q.AllRounds))
+	if err != nil {
+		return nil, err
 	}
-	return e.outcomes(rows, q.AllRounds)
+	margins := slices.Repeat(start, len(points))
+	order := make([]int, len(points))
+	for i := range order {
+		order[i] = i
+	}
+	// descend takes some of the points down a tree. They part only at splits on the feature.
+	var descend func(tree *model.Tree, id int32, group []int)
+	descend = func(tree *model.Tree, id int32, group []int) {
+		node := &tree.Nodes[id]
+		lefts := 0
+		switch {
+		case len(group) == 0:
+			return
+		case node.IsLeaf():
+			for _, i := range group {
+				addLeaf(margins[i*len(start):(i+1)*len(start)], tree, int(id))
+			}
+			return
+		case int(node.Feature) == feature:
+			for at, i := range group {
+				if node.GoesLeft(points[i]) {
+					group[at], group[lefts] = group[lefts], i
+					lefts++
+				}
+			}
+		case node.GoesLeft(q.Row[node.Feature]):
+			lefts = len(group)
+		}
+		descend(tree, node.Left, group[:lefts])
+		descend(tree, node.Right, group[lefts:])
+	}
+	for t := range trees {
+		descend(&e.model.Trees[t], 0, order)
+	}
+	return &Outcomes{Values: e.model.Transform(slices.Clone(margins)), Margins: margins}, nil
 }
 
 // Explain gives the SHAP values of one part of the model. All but very large models have one part.
@@ -125,13 +162,12 @@ func (e *Explorer) Explain(q Query, part int) (*Explanation, error) {
 	if err := checkIndex("part", part, len(parts)); err != nil {
 		return nil, err
 	}
+	rows := &table{width: len(q.Row), values: q.Row}
 	if part > 0 {
 		// The first part's bias already holds the starting margin.
-		q.Start = make([]float32, e.model.Outputs())
-	}
-	rows, err := e.rows(q, 1)
-	if err != nil {
-		return nil, err
+		rows.starts = make([]float32, e.model.Outputs())
+	} else if len(q.Start) > 0 {
+		rows.starts = q.Start
 	}
 	contribs, err := predict(parts[part], rows, model.Contribs, q.AllRounds)
 	return &Explanation{Contribs: contribs, Parts: len(parts)}, err
@@ -139,11 +175,7 @@ func (e *Explorer) Explain(q Query, part int) (*Explanation, error) {
 
 // partsOf divides the rounds in use into models of whole rounds.
 func (e *Explorer) partsOf(allRounds bool) ([]*model.Model, error) {
-	m := e.model
-	rounds := m.Rounds()
-	if !allRounds && m.BestRounds > 0 {
-		rounds = m.BestRounds
-	}
+	m, rounds := e.model, e.rounds(allRounds)
 	if parts, ok := e.parts[rounds]; ok {
 		return parts, nil
 	}

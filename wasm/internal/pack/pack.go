@@ -1,9 +1,9 @@
 // Package pack is the form in which a page carries its model.
 //
 // A model file spends most of its bytes on nodes, and a page must hold them as text, which adds a
-// quarter. So the model is written as UBJSON with each tree cut down to one leaf, and the nodes follow
-// in columns that compress well and decode quickly. Writer and reader always travel together, in
-// one page, so the format has no version.
+// quarter. So the first piece is the model as UBJSON with each tree cut down to one leaf, and the
+// others hold the nodes, in columns that compress well and decode quickly. Writer and reader always
+// travel together, in one page, so the format has no version.
 package pack
 
 import (
@@ -40,13 +40,35 @@ const (
 
 var errDamaged = errors.New("the model in this page is damaged")
 
-// Encode packs a valid model. It drops the base weights of splits, which nothing in a page uses.
-func Encode(m *model.Model) ([]byte, error) {
-	var words [columns][]uint32
-	put := func(column int, word uint32) { words[column] = append(words[column], word) }
-	stumps := make([]model.Tree, len(m.Trees))
+// pieceNodes is about how many nodes a piece holds. While Go unpacks one, the page inflates the next.
+const pieceNodes = 250_000
+
+// Encode packs a valid model into pieces. It drops the attributes and the base weights of splits,
+// which nothing in a page uses.
+func Encode(m *model.Model) ([][]byte, error) {
+	outline := &model.Model{
+		Objective: m.Objective, Features: m.Features, BaseScore: m.BaseScore, Classes: m.Classes,
+		RoundEnds: m.RoundEnds, BestRounds: m.BestRounds,
+	}
+	pieces := [][]byte{nil}
+	first, nodes := 0, 0
 	for t := range m.Trees {
 		tree := &m.Trees[t]
+		outline.Trees = append(outline.Trees, model.Tree{Output: tree.Output, Weight: tree.Weight, Nodes: []model.Node{firstLeaf(tree)}})
+		if nodes += len(tree.Nodes); nodes >= pieceNodes || t == len(m.Trees)-1 {
+			pieces, first, nodes = append(pieces, encodeTrees(m.Trees[first:t+1])), t+1, 0
+		}
+	}
+	var file bytes.Buffer
+	err := outline.Write(&file, model.UBJSON)
+	pieces[0] = file.Bytes()
+	return pieces, err
+}
+
+func encodeTrees(trees []model.Tree) []byte {
+	var words [columns][]uint32
+	put := func(column int, word uint32) { words[column] = append(words[column], word) }
+	for _, tree := range trees {
 		put(sizes, uint32(len(tree.Nodes)))
 		nextChild := int32(1)
 		for i := range tree.Nodes {
@@ -57,26 +79,17 @@ func Encode(m *model.Model) ([]byte, error) {
 				nextChild = node.Right + 1
 			}
 		}
-		stumps[t] = model.Tree{Output: tree.Output, Weight: tree.Weight, Nodes: []model.Node{firstLeaf(tree)}}
 	}
-	outline := &model.Model{
-		Objective: m.Objective, Features: m.Features, BaseScore: m.BaseScore, Classes: m.Classes,
-		Trees: stumps, RoundEnds: m.RoundEnds, BestRounds: m.BestRounds,
-	}
-	var file bytes.Buffer
-	if err := outline.Write(&file, model.UBJSON); err != nil {
-		return nil, err
-	}
-	packed := append(binary.LittleEndian.AppendUint32(nil, uint32(file.Len())), file.Bytes()...)
+	var piece []byte
 	for _, column := range words {
-		packed = binary.LittleEndian.AppendUint32(packed, uint32(4*len(column)))
+		piece = binary.LittleEndian.AppendUint32(piece, uint32(4*len(column)))
 		for shift := 0; shift < 32; shift += 8 {
 			for _, word := range column {
-				packed = append(packed, byte(word>>shift))
+				piece = append(piece, byte(word>>shift))
 			}
 		}
 	}
-	return packed, nil
+	return piece
 }
 
 func firstLeaf(tree *model.Tree) model.Node {
@@ -152,30 +165,45 @@ func cut(packed []byte) (section, rest []byte, ok bool) {
 	return packed[4:end], packed[end:], true
 }
 
-// Decode unpacks a model, and validates it.
-func Decode(packed []byte) (*model.Model, error) {
-	file, rest, ok := cut(packed)
+// Decoder puts a model together from its pieces. It does not validate the nodes again: the exporter
+// did, and the page has checked each piece's checksum.
+type Decoder struct {
+	model *model.Model
+	// filled counts the trees that have their nodes.
+	filled int
+}
+
+// Add takes the next piece, and keeps no reference to it.
+func (d *Decoder) Add(piece []byte) (err error) {
+	if d.model == nil {
+		d.model, err = model.Read(bytes.NewReader(piece))
+		return err
+	}
 	var in [columns]reader
-	for column := 0; column < columns && ok; column++ {
-		in[column].planes, rest, ok = cut(rest)
+	for column := range in {
+		var ok bool
+		if in[column].planes, piece, ok = cut(piece); !ok {
+			return errDamaged
+		}
 		in[column].count = len(in[column].planes) / 4
 	}
-	if !ok {
-		return nil, errDamaged
-	}
-	m, err := model.Read(bytes.NewReader(file))
-	if err != nil {
-		return nil, err
-	}
-	for t := range m.Trees {
-		m.Trees[t].Nodes = decodeTree(&in)
+	for ; in[sizes].at < in[sizes].count && d.filled < len(d.model.Trees); d.filled++ {
+		d.model.Trees[d.filled].Nodes = decodeTree(&in)
 	}
 	for _, column := range in {
 		if column.at != column.count {
-			return nil, errDamaged
+			return errDamaged
 		}
 	}
-	return m, m.Validate()
+	return nil
+}
+
+// Model returns the model, once all pieces are in.
+func (d *Decoder) Model() (*model.Model, error) {
+	if d.model == nil || d.filled < len(d.model.Trees) {
+		return nil, errDamaged
+	}
+	return d.model, nil
 }
 
 func decodeTree(in *[columns]reader) []model.Node {
