@@ -9,8 +9,10 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/coppice-ml/coppice/gpu/internal/cuda"
 	"github.com/coppice-ml/coppice/gpu/internal/device"
 	"github.com/coppice-ml/coppice/gpu/internal/gputest"
+	"github.com/coppice-ml/coppice/gpu/internal/kernels"
 	"github.com/coppice-ml/coppice/gpu/memory"
 )
 
@@ -290,14 +292,14 @@ func TestVirtualGrowsWithoutCopying(t *testing.T) {
 			w := newWork(t, d, memory.Options{})
 			v := must(memory.NewVirtual[uint32](w.Job, "test", place))
 			const step = 3 * mib / 4
-			moves := 0
+			fill, moves := must(must(kernels.Load(d.Context, "probe")).Function("probe_fill")), 0
 			for i := range 4 {
 				before := v.Ptr()
 				check(t, v.Grow((i+1)*step))
 				if i > 0 && v.Ptr() != before {
 					moves++
 				}
-				w.Stream.Set32(v.At(i*step), uint32(i+1), step)
+				w.Stream.Launch(fill, cuda.X(4), cuda.X(32), 0, v.At(i*step), int32(step), uint32(i+1))
 				if i == 1 { // Take the addresses behind it.
 					blocker := must(d.Context.ReserveAddresses(2*mib, 2*mib, v.At(2*step)))
 					defer func() { check(t, d.Context.FreeAddresses(blocker, 2*mib)) }()

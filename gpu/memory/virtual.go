@@ -13,7 +13,7 @@ type Place int
 // The places.
 const (
 	OnDevice Place = iota
-	// OnHost is the host memory nearest to the GPU. Both Go code and kernels can use it.
+	// OnHost is the host memory nearest to the GPU. Both Go code and kernels can use it, and CUDA's memsets cannot.
 	OnHost
 )
 

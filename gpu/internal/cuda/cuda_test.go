@@ -75,6 +75,20 @@ func TestOpenSaysWhatIsMissing(t *testing.T) {
 	}
 }
 
+func TestAnAdoptedContextOutlivesClose(t *testing.T) {
+	owner := gputest.Device(t).Context
+	if _, err := owner.Driver().Adopt(0); err == nil {
+		t.Error("a null context was adopted")
+	}
+	adopted := must(owner.Driver().Adopt(owner.Handle()))
+	address := must(adopted.Alloc(100))
+	check(t, adopted.Close())
+	if _, err := adopted.NewStream(); !errors.Is(err, cuda.ErrClosed) || adopted.Properties != owner.Properties {
+		t.Errorf("after Close got %v, on %+v", err, adopted.Properties)
+	}
+	check(t, owner.Free(address))
+}
+
 func TestLaunchPassesValuesAndStructs(t *testing.T) {
 	f := newFixture(t)
 	values := must(memory.VectorOf(f.Job, "test", []float32{1, 2, 3, 4}))

@@ -13,6 +13,10 @@ KERNEL probe_affine(float* values, Affine affine, float extra) {
   if (i < affine.count) values[i] = (float)(values[i] * affine.scale) + affine.shift + extra;
 }
 
+KERNEL probe_fill(uint32_t* values, int32_t count, uint32_t value) {
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) values[i] = value;
+}
+
 // Adds values to total, through shuffles, dynamic shared memory and one atomic per block.
 KERNEL __launch_bounds__(256) probe_sum(const int64_t* values, int32_t count, uint64_t* total) {
   DYNAMIC_SHARED(int64_t, partial);

@@ -218,7 +218,7 @@ func run(q *request, replicas []*replica, batch batchFunc) (err error) {
 
 	var next atomic.Int64
 	var failure atomic.Pointer[error]
-	var group sync.WaitGroup
+	var workers []func()
 	for lane := range lanes {
 		for i, r := range replicas {
 			if lane >= len(all[i]) {
@@ -226,9 +226,9 @@ func run(q *request, replicas []*replica, batch batchFunc) (err error) {
 			}
 			b := all[i][lane]
 			claim := func() int { return int(next.Add(int64(b.capacity))) - b.capacity }
-			// The first batches are dealt here, so that every device gets its share of a small call.
+			// The first batches are dealt before any lane starts, so that every device gets its share of a small call.
 			first := claim()
-			group.Go(func() {
+			workers = append(workers, func() {
 				s := r.view(r.streams[lane])
 				for ; first < q.rows && s.Err() == nil && failure.Load() == nil; first = claim() {
 					s.Fail(batch(r, s, b, first, min(b.capacity, q.rows-first)))
@@ -238,6 +238,10 @@ func run(q *request, replicas []*replica, batch batchFunc) (err error) {
 				}
 			})
 		}
+	}
+	var group sync.WaitGroup
+	for _, work := range workers {
+		group.Go(work)
 	}
 	group.Wait()
 	if err := failure.Load(); err != nil {

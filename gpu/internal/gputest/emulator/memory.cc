@@ -71,6 +71,13 @@ bool allocated(const char* address, size_t size) {
   return address + size <= end || (found->second.kind == kMapped && allocated(end, address + size - end));
 }
 
+// The real driver refuses a memset of virtual memory on the host.
+bool settable(char* address, size_t size) {
+  if (!allocated(address, size)) return false;
+  Physical* physical = region_of(address)->second.physical;
+  return !physical || !physical->on_host;
+}
+
 bool fits(Device* device, size_t bytes) { return bytes <= size_t(device->capacity - device->counters.device_bytes); }
 
 // Side and Copy mirror CUDA_MEMCPY2D.
@@ -207,13 +214,13 @@ API cuMemcpy2DAsync_v2(const Copy* copy, Stream* s) { return enqueue(*copy, s); 
 
 API cuMemsetD8Async(char* to, unsigned char value, size_t count, Stream* handle) {
   ON_STREAM(handle);
-  REQUIRE(allocated(to, count));
+  REQUIRE(settable(to, count));
   return stream->add([=] { memset(to, value, count); });
 }
 
 API cuMemsetD32Async(char* to, unsigned value, size_t count, Stream* handle) {
   ON_STREAM(handle);
-  REQUIRE(allocated(to, 4 * count) && size_t(to) % 4 == 0);
+  REQUIRE(settable(to, 4 * count) && size_t(to) % 4 == 0);
   return stream->add([=] { std::fill_n(reinterpret_cast<unsigned*>(to), count, value); });
 }
 

@@ -1,0 +1,3 @@
+package cuda
+
+func (c *Context) Handle() uintptr { return c.handle }
