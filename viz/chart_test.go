@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/coppice-ml/coppice/booster"
@@ -16,9 +17,12 @@ import (
 	"github.com/coppice-ml/coppice/viz"
 )
 
+// regression is trained once, so that charts of its timings can be compared.
+var regression = sync.OnceValue(func() *booster.Result { return train(awkwardData(400)) })
+
 func everyChart(rows int) map[string]*viz.Chart {
 	numbers, two, three := awkwardData(rows), awkwardData(rows, "いいえ", longName), awkwardData(rows, markup, longName, "東京")
-	run := train(awkwardData(400))
+	run := regression()
 	regressor, binary, multi := run.Model, train(awkwardData(400, two.Classes...)).Model, train(awkwardData(400, three.Classes...)).Model
 	var all viz.ExplainOptions
 	return map[string]*viz.Chart{

@@ -30,7 +30,8 @@ const (
 	defaultDepth = 3
 	// widestUpright is the width beyond which a tree grows sideways, if that makes it narrower.
 	widestUpright = 1000
-	minTreeWidth  = 520
+	// minTreeWidth fits the legend on one line.
+	minTreeWidth = 660
 )
 
 // Tree draws one tree of a model, counted from 0. A box names the feature that a split asks about,

@@ -146,8 +146,10 @@ func TestPagesWorkOfflineAndKeepNamesAsText(t *testing.T) {
 
 	p.open(interactive.Memory(history()).Dark())
 	p.shows("body", "Device memory", "peak 40 B", "estimate 50 B")
+	p.hover(point(1.8, 5))
+	p.shows(".tip", "binning · 10 B")
 	p.hover(point(2.2, 20))
-	p.shows(".tip", "2 s · boosting · 40 B", "勾配30 B", markup+"10 B")
+	p.shows(".tip", "boosting · 40 B", "from 2 s to 4 s", "勾配30 B", markup+"10 B")
 	p.holds(`Math.abs(document.querySelector('path[fill="#d55e00"][fill-opacity]').getBoundingClientRect().y - ` + point(3, 40) + `[1]) < 1`)
 
 	p.open(interactive.Importance(chain(), viz.ImportanceOptions{Top: 3}))

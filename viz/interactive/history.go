@@ -107,21 +107,26 @@ func lineData(xs, ys []float64) []opts.LineData {
 // Memory is [viz.Memory] with tooltips, zoom, and a legend that hides purposes.
 func Memory(h *booster.History) *Chart {
 	chart := &Chart{static: viz.Memory(h), kind: "stack", width: defaultWidth, height: 410}
-	stack, err := series.Memory(h, points/5)
+	stack, err := series.Memory(h, points/10)
 	if chart.err = err; err != nil {
 		return chart
 	}
 	chart.title, chart.subtitle = stack.Title, stack.Summary
 	top := max(stack.Peak, stack.Estimate)
 	timeUnit, byteUnit := style.TimeUnit(stack.Seconds[len(stack.Seconds)-1]), style.ByteUnit(top)
-	times, layers := make([]float64, len(stack.Seconds)), make([][]float64, len(stack.Layers))
-	for at, seconds := range stack.Seconds {
-		step, total := min(at, len(stack.Phases)-1), 0.0
+	var times []float64
+	layers := make([][]float64, len(stack.Layers))
+	for step, phase := range stack.Phases {
+		// A tooltip tells of the nearest point, so each step also has one just before its end.
+		start, end := stack.Seconds[step], stack.Seconds[step+1]
+		times = append(times, start/timeUnit.Size, (end-(end-start)*1e-6)/timeUnit.Size)
+		total := 0.0
 		for i, layer := range stack.Layers {
-			layers[i], total = append(layers[i], layer.Bytes[step]/byteUnit.Size), total+layer.Bytes[step]
+			height := layer.Bytes[step] / byteUnit.Size
+			layers[i], total = append(layers[i], height, height), total+layer.Bytes[step]
 		}
-		times[at] = seconds / timeUnit.Size
-		chart.tips = append(chart.tips, []string{style.Phrases(timeUnit.Spell(seconds), stack.Phases[step], style.Bytes(total))})
+		tip := []string{style.Phrases(phase, style.Bytes(total)), "from " + timeUnit.Spell(start) + " to " + timeUnit.Spell(end)}
+		chart.tips = append(chart.tips, tip, tip)
 	}
 	marks := []opts.MarkLineNameYAxisItem{{Name: "peak " + style.Bytes(stack.Peak), YAxis: stack.Peak / byteUnit.Size}}
 	if stack.Estimate > 0 {
@@ -137,7 +142,7 @@ func Memory(h *booster.History) *Chart {
 		)
 		for i, layer := range stack.Layers {
 			line.AddSeries(layer.Name, lineData(times, layers[i]), valueFirst,
-				charts.WithLineChartOpts(opts.LineChart{Stack: "memory", Step: "end", Symbol: "none"}),
+				charts.WithLineChartOpts(opts.LineChart{Stack: "memory", Symbol: "none"}),
 				charts.WithItemStyleOpts(opts.ItemStyle{Color: style.Hex(style.Series(i)), Opacity: opts.Float(series.LayerOpacity)}),
 				charts.WithLineStyleOpts(opts.LineStyle{Opacity: opts.Float(0)}), charts.WithAreaStyleOpts(opts.AreaStyle{Opacity: opts.Float(series.LayerOpacity)}))
 		}

@@ -60,7 +60,7 @@ function axisTooltip(points) {
   const keyed = points.map((point) => ({
     color: point.color,
     name: point.seriesName,
-    value: (point.value[0] === null ? "undefined" : spell(point.value[0])) + (stacked ? ` ${option.yAxis[0].name}` : ""),
+    value: (point.value[0] === null ? "undefined" : spell(point.value[0], stacked ? 3 : 5)) + (stacked ? ` ${option.yAxis[0].name}` : ""),
   }));
   if (stacked) return tooltip(spec.tips[points[0].dataIndex], keyed.reverse());
   const metric = option.yAxis[option.series[points[0].seriesIndex].yAxisIndex ?? 0].name;
@@ -108,7 +108,7 @@ function finishOption() {
       position: "inside", color: theme.ink, fontSize: 11, lineHeight: 14, padding: [3, 7],
       backgroundColor: "inherit", borderRadius: 6, borderWidth: 1, borderColor: theme.rule,
     };
-    first.emphasis = { focus: "none", label: { borderColor: theme.ink } };
+    first.emphasis = { disabled: true };
     option.tooltip.formatter = (/** @type {any} */ node) => tooltip(spec.tips[node.value]);
   } else {
     option.tooltip.formatter = axisTooltip;
@@ -120,6 +120,7 @@ function finishOption() {
     marks.forEach((/** @type {any} */ mark, /** @type {number} */ i) => (mark.label = { position: i ? "insideStartTop" : "insideEndTop" }));
     marks[0].lineStyle = { type: "solid", color: theme.ink };
     for (const zoom of option.dataZoom) zoom.filterMode = "none";
+    option.xAxis[0].axisLabel.showMaxLabel = false;
   }
 }
 
