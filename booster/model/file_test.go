@@ -168,7 +168,8 @@ func TestBadFilesAreNamed(t *testing.T) {
 		{"more after the end", good + "{}"},
 		{"nested more than 64 deep", `{"a":` + strings.Repeat("[", 1e6)},
 		{"nested more than 64 deep", "{i\x01a" + strings.Repeat("[", 1e6)},
-		{"truncated", "{i\x07version[$l#" + huge},
+		{"truncated", "{i\x07version[$l#l\x0f\x00\x00\x00"},
+		{"an array is longer than the limit", "{i\x07version[$l#" + huge},
 		{"type of a number or string", "{i\x01a[$Z#" + huge},
 		{"longer than 256 MiB", "{" + huge},
 		{"gblinear", `{"learner":{"gradient_booster":{"model":{"boosted_rounds":2,"weights":[1E0]},"name":"gblinear"}}}`},
@@ -210,6 +211,13 @@ func TestValidateOfModelsBuiltByHand(t *testing.T) {
 		assertError(t, m.Validate(), want)
 		_, err := m.PredictRow(nil, make([]float32, 3), model.PredictOptions{})
 		assertError(t, err, want)
+	}
+	m, row := loanModel(), make([]float32, 3)
+	m.BestRounds = 4
+	_, before := m.PredictRow(nil, row, model.PredictOptions{})
+	m.BestRounds = 3
+	if _, after := m.PredictRow(nil, row, model.PredictOptions{}); before == nil || after != nil {
+		t.Errorf("got %v before the repair and %v after it", before, after)
 	}
 }
 

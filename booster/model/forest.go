@@ -56,6 +56,7 @@ func newForest(m *Model, setBits int) *forest {
 func (f *forest) addTree(flat *flatTree, t *Tree, setBits int) {
 	flat.Root, flat.output, flat.vector = uint32(len(f.ids)), int32(t.Output), t.HasVectorLeaves()
 	f.ids = t.breadthFirst(f.ids)
+	f.values = f.values[:len(f.ids)]
 	left, levelEnd := flat.Root+1, flat.Root+1
 	// All lanes are seldom at leaves before most of the cover is.
 	arrived, most := float32(0), 0.8*t.Nodes[0].Cover
@@ -70,7 +71,7 @@ func (f *forest) addTree(flat *flatTree, t *Tree, setBits int) {
 		case n.IsLeaf():
 			arrived += n.Cover
 			f.nodes.AddLeaf()
-			f.values = append(f.values, float32(n.Value*t.Weight))
+			f.values[at] = float32(n.Value * t.Weight)
 			continue
 		case n.Categorical:
 			fits := f.nodes.AddSet(left, f.slotFor(n), n.Categories, n.MissingLeft, setBits)
@@ -78,7 +79,7 @@ func (f *forest) addTree(flat *flatTree, t *Tree, setBits int) {
 		default:
 			f.nodes.AddThreshold(left, f.slotFor(n), n.Threshold)
 		}
-		f.values, left = append(f.values, 0), left+2
+		left += 2
 	}
 	f.nodes.Finish(&flat.Tree)
 }

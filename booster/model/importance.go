@@ -64,7 +64,13 @@ func (m *Model) Importance(by Measure, rounds int) ([]float64, error) {
 
 // validTrees returns the trees of a count of rounds, if the model is valid.
 func (m *Model) validTrees(rounds int) ([]Tree, error) {
-	if err := m.Validate(); err != nil {
+	var err error
+	if c := m.current(m.compiled.Load()); c != nil {
+		_, err = c.result()
+	} else {
+		err = m.Validate()
+	}
+	if err != nil {
 		return nil, err
 	}
 	count, err := m.TreeCount(rounds)

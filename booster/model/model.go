@@ -28,7 +28,7 @@ type Model struct {
 	// integerTypes holds XGBoost's type code for each feature whose category names were integers
 	// in the file that was read, so that XGBoost gets them back as such.
 	integerTypes map[int]int64
-	// compiled caches a *predictor.
+	// compiled caches a *compilation.
 	compiled atomic.Value
 }
 

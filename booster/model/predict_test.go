@@ -1,6 +1,8 @@
 package model_test
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -52,6 +54,23 @@ func TestFastPathsEqualThePlainWalk(t *testing.T) {
 			}
 			assertSameBits(t, fmt.Sprintf("seed %d, output %d, by row", seed, output), got, want)
 		}
+	}
+}
+
+// TestResultsHaveTheSameBitsEverywhere pins results, so that any platform can be compared with the
+// one that made the digest.
+func TestResultsHaveTheSameBitsEverywhere(t *testing.T) {
+	digest := sha256.New()
+	for seed, objective := range []string{"binary:logistic", "count:poisson", "multi:softprob", "reg:expectileerror"} {
+		rng, s := seeded(seed), shape{features: 12, categorical: 2, levels: 9, outputs: 3, rounds: 4, depth: 11, stop: 0.3, weighted: true}
+		m, d := s.model(rng), &data.Dataset{X: s.rows(rng, 20)}
+		m.Objective.Name = objective
+		for _, output := range []model.Output{model.Value, model.Margin, model.Contribs, model.Interactions} {
+			digest.Write(must(binary.Append(nil, binary.BigEndian, must(m.Predict(d, model.PredictOptions{Output: output})).Values)))
+		}
+	}
+	if got, want := fmt.Sprintf("%.8x", digest.Sum(nil)), "898862812c054955"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

@@ -27,18 +27,40 @@ type predictor struct {
 	explained  []treeSummary
 }
 
-// predictor returns the cached predictor. A copy of the Model struct, or a model that has gained
-// trees since, gets a new one.
+// compilation makes a predictor once, however many goroutines ask for it at the same time.
+type compilation struct {
+	model  *Model
+	trees  int
+	result func() (*predictor, error)
+}
+
+// current returns the cached compilation, or nil. A copy of the Model struct, or a model that has
+// gained trees since, needs a new one.
+func (m *Model) current(cached any) *compilation {
+	if c, ok := cached.(*compilation); ok && c.model == m && c.trees == len(m.Trees) {
+		return c
+	}
+	return nil
+}
+
+func (m *Model) compile(setBits int) *compilation {
+	return &compilation{m, len(m.Trees), sync.OnceValues(func() (*predictor, error) {
+		if err := m.Validate(); err != nil {
+			m.compiled.Store(&compilation{}) // the caller may yet repair the model
+			return nil, err
+		}
+		return newPredictor(m, setBits), nil
+	})}
+}
+
 func (m *Model) predictor() (*predictor, error) {
-	if p, ok := m.compiled.Load().(*predictor); ok && p.model == m && len(p.trees) == len(m.Trees) {
-		return p, nil
+	for {
+		cached := m.compiled.Load()
+		if c := m.current(cached); c != nil {
+			return c.result()
+		}
+		m.compiled.CompareAndSwap(cached, m.compile(maxSetBits))
 	}
-	if err := m.Validate(); err != nil {
-		return nil, err
-	}
-	p := newPredictor(m, maxSetBits)
-	m.compiled.Store(p)
-	return p, nil
 }
 
 func newPredictor(m *Model, setBits int) *predictor {

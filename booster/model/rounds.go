@@ -36,6 +36,9 @@ func (m *Model) TreeCount(rounds int) (int, error) {
 // Slice(0, 10) has the first ten. It keeps the base score, forgets the best round, and shares its
 // nodes with m.
 func (m *Model) Slice(from, to int) (*Model, error) {
+	if err := m.validateRounds(); err != nil {
+		return nil, err
+	}
 	if from < 0 || to < from || to > m.Rounds() {
 		return nil, fmt.Errorf("cannot slice from %d to %d rounds: the model has %d", from, to, m.Rounds())
 	}

@@ -3,6 +3,8 @@ package model
 import (
 	"fmt"
 	"slices"
+
+	"github.com/coppice-ml/coppice/internal/quadrature"
 )
 
 // Exact SHAP values by quadrature, after Quadrature-TreeSHAP (arXiv 2605.04497).
@@ -26,6 +28,8 @@ import (
 // of its g; along each path, these changes add up to the final g.
 //
 // Since z is the same for all rows, up to 64 rows walk together, with one bit each for o.
+//
+// The GPU repeats these operations in this order, to get the same bits.
 
 // treeSummary is what SHAP needs to know of a tree before it walks it.
 type treeSummary struct {
@@ -36,16 +40,9 @@ type treeSummary struct {
 	noCover  bool
 }
 
-// shares returns the parts of a split's cover that go left and right, or halves if it has none.
+// shares returns the parts of a split's cover that go left and right.
 func shares(t *Tree, split *Node) (left, right float64) {
-	share := func(child int32) float64 {
-		share := float64(t.Nodes[child].Cover) / float64(split.Cover)
-		if !(split.Cover > 0 && share >= 0 && share <= 2) {
-			return 0.5
-		}
-		return share
-	}
-	return share(split.Left), share(split.Right)
+	return quadrature.Share(t.Nodes[split.Left].Cover, split.Cover), quadrature.Share(t.Nodes[split.Right].Cover, split.Cover)
 }
 
 func (p *predictor) summaries() []treeSummary {
@@ -122,7 +119,8 @@ type explainer struct {
 	tree   *Tree
 	flat   *flatTree
 	output int
-	part   rulePart
+	// points is four points of the rule.
+	points quad
 	// missCredit is g where o is 0, which is -1/(1-t) whatever z is.
 	missCredit quad
 	// states has an entry for each input, and path lists the inputs that the path has split on.
@@ -166,7 +164,7 @@ func (e *explainer) explain(trees int, margins, out []float32) {
 			}
 			expected += summaries[i].expected[min(e.output, len(summaries[i].expected)-1)]
 			if e.tree, e.flat = &e.model.Trees[i], flat; flat.Depth > 0 {
-				e.walkTree(ruleFor(summaries[i].distinct))
+				e.walkTree(quadrature.Rule(summaries[i].distinct))
 			}
 		}
 		size := len(out) / rows / outputs
@@ -196,11 +194,12 @@ func (e *explainer) writeRow(row int, out []float32) {
 }
 
 // walkTree walks once for each four points of the rule, which are independent of each other.
-func (e *explainer) walkTree(rule []rulePart) {
-	for _, e.part = range rule {
-		e.missCredit = same(-1).over(same(1).minus(e.part.points))
+func (e *explainer) walkTree(rule []quadrature.Part) {
+	for _, part := range rule {
+		e.points = quadOf(part.Points)
+		e.missCredit = same(-1).over(same(1).minus(e.points))
 		for row := range e.block.rows {
-			e.reach[0][row] = e.part.weights
+			e.reach[0][row] = quadOf(part.Weights)
 		}
 		e.walkSplit(e.flat.Root, 0)
 	}
@@ -243,8 +242,8 @@ func (d *edge) caseOf(row int) *edgeCase {
 func (e *explainer) walkEdge(child uint32, depth int, input int32, before *pathState, share float64, follows uint64) {
 	after := &e.states[input]
 	after.follows, after.share = before.follows&follows, float64(before.share*share)
-	missed := same(1).minus(e.part.points).times(same(after.share))
-	followed := missed.plus(e.part.points)
+	missed := same(1).minus(e.points).times(same(after.share))
+	followed := missed.plus(e.points)
 	after.inverse = same(1).over(followed)
 	after.credit = after.inverse.times(same(1 - after.share))
 	d := edge{before: before.follows, after: after.follows, cases: [4]edgeCase{

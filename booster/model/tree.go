@@ -20,7 +20,8 @@ func (n *Node) GoesLeft(value float32) bool {
 	return !listed
 }
 
-func isMissing(value float32) bool { return value != value } //nolint:gocritic,staticcheck // only NaN differs from itself
+// isMissing is true of NaN, the only value that differs from itself.
+func isMissing(value float32) bool { return value != value }
 
 func (n *Node) child(row []float32) int {
 	if n.GoesLeft(row[n.Feature]) {

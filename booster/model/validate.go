@@ -125,31 +125,42 @@ func (s *shapeChecker) check(t *Tree) error {
 	if count > maxTreeNodes {
 		return overLimit("nodes", count, maxTreeNodes)
 	}
-	s.reached = resized(s.reached, count)
-	clear(s.reached)
-	s.reached[0], s.order = true, append(s.order[:0], 0)
-	for at, depth, levelEnd := 0, 0, 1; at < len(s.order); at++ {
-		if at == levelEnd {
-			if depth, levelEnd = depth+1, len(s.order); depth > maxDepth {
-				return fmt.Errorf("it is deeper than the limit of %d levels", maxDepth)
-			}
+	nodes, reached, order := t.Nodes, resized(s.reached, count), resized(s.order, count)
+	clear(reached)
+	reached[0], order[0] = true, 0
+	found := 1
+	for first, depth := 0, 0; first < found; depth++ {
+		if depth > maxDepth {
+			return fmt.Errorf("it is deeper than the limit of %d levels", maxDepth)
 		}
-		id := s.order[at]
-		n := &t.Nodes[id]
-		if n.Left == -1 && n.Right == -1 {
-			continue
-		}
-		for _, child := range [...]int32{n.Left, n.Right} {
-			if child < 0 || int(child) >= count {
-				return fmt.Errorf("node %d: child index %d is out of range for %d nodes", id, child, count)
+		level := order[first:found]
+		first = found
+		for _, id := range level {
+			left, right := nodes[id].Left, nodes[id].Right
+			if left&right == -1 {
+				continue
 			}
-			if s.reached[child] {
-				return fmt.Errorf("node %d leads to node %d, which was reached before: the tree has a cycle or a shared node", id, child)
+			if uint(left) >= uint(count) || uint(right) >= uint(count) || left == right || reached[left] || reached[right] {
+				return badChild(id, left, right, reached)
 			}
-			s.reached[child], s.order = true, append(s.order, child)
+			reached[left], reached[right], order[found], order[found+1] = true, true, left, right
+			found += 2
 		}
 	}
+	s.reached, s.order = reached, order[:found]
 	return nil
+}
+
+func badChild(id, left, right int32, reached []bool) error {
+	for _, child := range []int32{left, right} {
+		if child < 0 || int(child) >= len(reached) {
+			return fmt.Errorf("node %d: child index %d is out of range for %d nodes", id, child, len(reached))
+		}
+	}
+	if reached[right] {
+		left = right
+	}
+	return fmt.Errorf("node %d leads to node %d, which was reached before: the tree has a cycle or a shared node", id, left)
 }
 
 // resized returns a slice of the given length and any content, in the old memory if that suffices.
@@ -173,9 +184,12 @@ func (m *Model) validateTree(t *Tree, nodes []int32) error {
 	}
 	for _, id := range nodes {
 		var err error
+		// The usual nodes pass without a call, which is costly in WASM.
 		if n := &t.Nodes[id]; n.IsLeaf() {
-			err = validateLeaf(n, width)
-		} else {
+			if width+len(n.Vector) > 0 || !isFinite(n.Value) {
+				err = validateLeaf(n, width)
+			}
+		} else if n.Categorical || uint(n.Feature) >= uint(len(m.Features)) || isMissing(n.Threshold) {
 			err = m.validateSplit(n)
 		}
 		if err != nil {

@@ -13,8 +13,10 @@ const lanes = 8
 func main() {
 	build.ConstraintExpr("!purego")
 	enter()
-	descend("descendRowsBMI2", lanes, 4)
-	descend("descendTreesBMI2", 1, 0)
+	descend("descendRowsBMI2", lanes, 4, false)
+	descend("descendRowsWithSets", lanes, 4, true)
+	descend("descendTreesBMI2", 1, 0, false)
+	descend("descendTreesWithSets", 1, 0, true)
 	storeKeys()
 	build.Generate()
 }
@@ -75,18 +77,23 @@ func enter() {
 }
 
 // descend keeps the nodes of eight lanes in registers. Lane i reads keys at slot*scale + i*spread.
-func descend(name string, scale uint8, spread int) {
-	function(name, "func(steps *uint64, slots *uint32, nodes *uint32, groups int, keys *int32, groupBytes int, levels int, check bool)")
-	steps, slots, nodes, keys := load("steps"), load("slots"), load("nodes"), load("keys")
-	half, temp, levelsLeft := build.GP64(), build.GP64(), build.AllocLocal(8)
-	build.MOVL(operand.U32(32), half.As32())
+func descend(name string, scale uint8, spread int, withSets bool) {
+	function(name, "func(steps *uint64, slots *uint32, sets, bits *uint64, nodes *uint32, groups int, keys *int32, groupBytes, levels int, check bool)")
+	steps, slots, keys := load("steps"), load("slots"), load("keys")
+	temp, levelsLeft := build.GP64(), build.AllocLocal(8)
 	var node [lanes]reg.GPVirtual
 	slotOf := func(lane int) operand.Mem { return operand.Mem{Base: slots, Index: node[lane], Scale: 4} }
+	step := plainStep
+	if withSets {
+		step = setStep
+	}
+	advance := step(steps, temp)
 
 	build.Label("group")
+	build.MOVQ(onStack("nodes"), temp)
 	for lane := range node {
 		node[lane] = build.GP64()
-		build.MOVL(at(nodes, 4*lane), node[lane].As32())
+		build.MOVL(at(temp, 4*lane), node[lane].As32())
 	}
 	build.MOVQ(onStack("levels"), temp)
 	build.MOVQ(temp, levelsLeft)
@@ -95,8 +102,7 @@ func descend(name string, scale uint8, spread int) {
 	for lane := range node {
 		build.MOVL(slotOf(lane), temp.As32())
 		build.MOVLQSX(operand.Mem{Base: keys, Index: temp, Scale: scale, Disp: spread * lane}, temp)
-		build.ADDQ(operand.Mem{Base: steps, Index: node[lane], Scale: 8}, temp)
-		build.SHRXQ(half, temp, node[lane])
+		advance(node[lane])
 	}
 	build.DECQ(levelsLeft)
 	build.JG(operand.LabelRef("level"))
@@ -109,14 +115,47 @@ func descend(name string, scale uint8, spread int) {
 	build.JNZ(operand.LabelRef("level"))
 
 	build.Label("arrived")
+	build.MOVQ(onStack("nodes"), temp)
 	for lane := range node {
-		build.MOVL(node[lane].As32(), at(nodes, 4*lane))
+		build.MOVL(node[lane].As32(), at(temp, 4*lane))
 	}
-	build.ADDQ(operand.Imm(4*lanes), nodes)
+	build.ADDQ(operand.Imm(4*lanes), temp)
+	build.MOVQ(temp, onStack("nodes"))
 	build.ADDQ(onStack("groupBytes"), keys)
 	build.DECQ(onStack("groups"))
 	build.JNZ(operand.LabelRef("group"))
 	build.RET()
+}
+
+// plainStep returns the code that moves a node on, given its key in a register that it may change.
+func plainStep(steps reg.Register, key reg.GPVirtual) func(node reg.GPVirtual) {
+	half := build.GP64()
+	build.MOVL(operand.U32(32), half.As32())
+	return func(node reg.GPVirtual) {
+		build.ADDQ(operand.Mem{Base: steps, Index: node, Scale: 8}, key)
+		build.SHRXQ(half, key, node)
+	}
+}
+
+// setStep is plainStep for trees that also split by category.
+func setStep(steps reg.Register, key reg.GPVirtual) func(node reg.GPVirtual) {
+	sets, bit := load("sets"), build.GP64()
+	return func(node reg.GPVirtual) {
+		build.MOVL(operand.Mem{Base: sets, Index: node, Scale: 8}, bit.As32())
+		build.CMPL(key.As32(), bit.As32())
+		build.CMOVLCS(key.As32(), bit.As32())
+		build.ADDL(operand.Mem{Base: sets, Index: node, Scale: 8, Disp: 4}, bit.As32())
+		build.MOVQ(operand.Mem{Base: steps, Index: node, Scale: 8}, node)
+		build.ADDQ(key, node)
+		build.SHRQ(operand.Imm(32), node)
+		build.MOVL(bit.As32(), key.As32())
+		build.SHRL(operand.Imm(3), key.As32())
+		build.ADDQ(onStack("bits"), key)
+		build.MOVBLZX(at(key, 0), key.As32())
+		build.ANDL(operand.Imm(7), bit.As32())
+		build.BTL(bit.As32(), key.As32())
+		build.ADCL(operand.Imm(0), node.As32())
+	}
 }
 
 // storeKeys turns one feature of eight rows at a time into its two numeric keys. An input is a

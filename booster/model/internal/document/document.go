@@ -14,6 +14,7 @@ import (
 const (
 	maxNesting     = 64
 	maxStringBytes = 1 << 28
+	maxArrayLength = 1 << 28
 	bufferBytes    = 64 << 10
 )
 
@@ -122,6 +123,12 @@ func (in *Input) unexpected(wanted string) {
 		in.truncated()
 	} else {
 		in.damaged(fmt.Sprintf("expected %s, found %q", wanted, next))
+	}
+}
+
+func (in *Input) checkArrayLength(length int64) {
+	if length > maxArrayLength {
+		in.damaged(fmt.Sprintf("an array is longer than the limit of %d entries", maxArrayLength))
 	}
 }
 

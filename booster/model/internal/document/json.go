@@ -188,6 +188,7 @@ func (d *jsonDecoder) Floats(buf []float32) []float32 {
 	for ok := d.open('[', ']', "an array"); ok; ok = d.more(']') {
 		d.skipSpace()
 		buf = append(d.quickFloats(buf), d.float())
+		d.checkArrayLength(int64(len(buf)))
 	}
 	return buf
 }
@@ -210,6 +211,7 @@ func (d *jsonDecoder) Ints(buf []int64) []int64 {
 	for ok := d.open('[', ']', "an array"); ok; ok = d.more(']') {
 		d.skipSpace()
 		buf = append(d.quickInts(buf), d.Int())
+		d.checkArrayLength(int64(len(buf)))
 	}
 	return buf
 }

@@ -3,6 +3,7 @@ package document
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 )
 
 // IntType is UBJSON's marker for a size of integer.
@@ -48,14 +49,10 @@ func intFrom(marker byte, raw []byte) int64 {
 	return int64(raw[0])
 }
 
-func floatFrom(marker byte, raw []byte) float32 {
-	switch marker {
-	case 'd':
-		return math.Float32frombits(binary.BigEndian.Uint32(raw))
-	case 'D':
-		return float32(math.Float64frombits(binary.BigEndian.Uint64(raw)))
-	}
-	return float32(intFrom(marker, raw))
+// extend lengthens a slice, and also returns the new part.
+func extend[T any](values []T, count int) (all, added []T) {
+	all = slices.Grow(values, count)[:len(values)+count]
+	return all, all[len(values):]
 }
 
 type ubjsonDecoder struct {
@@ -117,6 +114,7 @@ func (d *ubjsonDecoder) open(opener, closer byte, what string) container {
 	}
 	if d.accept('#') {
 		c.count = d.length()
+		d.checkArrayLength(c.count)
 	}
 	return c
 }
@@ -209,7 +207,8 @@ func (d *ubjsonDecoder) numbers(allowFloat bool, what string, run func(marker by
 			c.count -= count
 		}
 	}
-	for d.more(&c) {
+	for length := int64(1); d.more(&c); length++ {
+		d.checkArrayLength(length)
 		d.implied = c.element
 		if marker, raw := d.number(allowFloat, what); raw != nil {
 			run(marker, len(raw), raw)
@@ -220,14 +219,20 @@ func (d *ubjsonDecoder) numbers(allowFloat bool, what string, run func(marker by
 func (d *ubjsonDecoder) Floats(buf []float32) []float32 {
 	buf = buf[:0]
 	d.numbers(true, "a number", func(marker byte, size int, raw []byte) {
-		out := buf
-		for ; marker == 'd' && len(raw) >= 4; raw = raw[4:] {
-			out = append(out, math.Float32frombits(binary.BigEndian.Uint32(raw)))
+		var out []float32
+		if buf, out = extend(buf, len(raw)/size); marker == 'd' {
+			for i := range out {
+				out[i] = math.Float32frombits(binary.BigEndian.Uint32(raw[4*i : 4*i+4]))
+			}
+			return
 		}
-		for ; len(raw) > 0; raw = raw[size:] {
-			out = append(out, floatFrom(marker, raw))
+		for i := range out {
+			if marker == 'D' {
+				out[i] = float32(math.Float64frombits(binary.BigEndian.Uint64(raw[8*i:])))
+			} else {
+				out[i] = float32(intFrom(marker, raw[i*size:]))
+			}
 		}
-		buf = out
 	})
 	return buf
 }
@@ -235,11 +240,22 @@ func (d *ubjsonDecoder) Floats(buf []float32) []float32 {
 func (d *ubjsonDecoder) Ints(buf []int64) []int64 {
 	buf = buf[:0]
 	d.numbers(false, "a whole number", func(marker byte, size int, raw []byte) {
-		out := buf
-		for ; len(raw) > 0; raw = raw[size:] {
-			out = append(out, intFrom(marker, raw))
+		var out []int64
+		buf, out = extend(buf, len(raw)/size)
+		switch IntType(marker) {
+		case Int32:
+			for i := range out {
+				out[i] = int64(int32(binary.BigEndian.Uint32(raw[4*i : 4*i+4])))
+			}
+		case Uint8:
+			for i, value := range raw {
+				out[i] = int64(value)
+			}
+		default:
+			for i := range out {
+				out[i] = intFrom(marker, raw[i*size:])
+			}
 		}
-		buf = out
 	})
 	return buf
 }

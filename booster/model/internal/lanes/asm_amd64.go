@@ -8,10 +8,16 @@ package lanes
 func enterAVX2(top *[22]int32, nodes *uint32, groups int, keys *int32, groupBytes int)
 
 //go:noescape
-func descendRowsBMI2(steps *uint64, slots *uint32, nodes *uint32, groups int, keys *int32, groupBytes int, levels int, check bool)
+func descendRowsBMI2(steps *uint64, slots *uint32, sets *uint64, bits *uint64, nodes *uint32, groups int, keys *int32, groupBytes int, levels int, check bool)
 
 //go:noescape
-func descendTreesBMI2(steps *uint64, slots *uint32, nodes *uint32, groups int, keys *int32, groupBytes int, levels int, check bool)
+func descendRowsWithSets(steps *uint64, slots *uint32, sets *uint64, bits *uint64, nodes *uint32, groups int, keys *int32, groupBytes int, levels int, check bool)
+
+//go:noescape
+func descendTreesBMI2(steps *uint64, slots *uint32, sets *uint64, bits *uint64, nodes *uint32, groups int, keys *int32, groupBytes int, levels int, check bool)
+
+//go:noescape
+func descendTreesWithSets(steps *uint64, slots *uint32, sets *uint64, bits *uint64, nodes *uint32, groups int, keys *int32, groupBytes int, levels int, check bool)
 
 //go:noescape
 func storeKeysAVX2(inputs *int32, count int, keys *int32, rows *float32, rowBytes int)

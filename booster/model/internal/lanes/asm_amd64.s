@@ -56,169 +56,535 @@ group:
 	VZEROUPPER
 	RET
 
-// func descendRowsBMI2(steps *uint64, slots *uint32, nodes *uint32, groups int, keys *int32, groupBytes int, levels int, check bool)
+// func descendRowsBMI2(steps *uint64, slots *uint32, sets *uint64, bits *uint64, nodes *uint32, groups int, keys *int32, groupBytes int, levels int, check bool)
 // Requires: BMI2
-TEXT ·descendRowsBMI2(SB), NOSPLIT, $8-57
+TEXT ·descendRowsBMI2(SB), NOSPLIT, $8-73
 	MOVQ steps+0(FP), AX
 	MOVQ slots+8(FP), CX
-	MOVQ nodes+16(FP), DX
-	MOVQ keys+32(FP), BX
+	MOVQ keys+48(FP), DX
 	MOVL $0x00000020, SI
 
 group:
-	MOVL (DX), R8
-	MOVL 4(DX), R9
-	MOVL 8(DX), R10
-	MOVL 12(DX), R11
-	MOVL 16(DX), R12
-	MOVL 20(DX), R13
-	MOVL 24(DX), R14
-	MOVL 28(DX), R15
-	MOVQ levels+48(FP), DI
-	MOVQ DI, (SP)
+	MOVQ nodes+32(FP), BX
+	MOVL (BX), DI
+	MOVL 4(BX), R8
+	MOVL 8(BX), R9
+	MOVL 12(BX), R10
+	MOVL 16(BX), R11
+	MOVL 20(BX), R12
+	MOVL 24(BX), R13
+	MOVL 28(BX), R14
+	MOVQ levels+64(FP), BX
+	MOVQ BX, (SP)
 
 level:
-	MOVL    (CX)(R8*4), DI
-	MOVLQSX (BX)(DI*8), DI
-	ADDQ    (AX)(R8*8), DI
-	SHRXQ   SI, DI, R8
-	MOVL    (CX)(R9*4), DI
-	MOVLQSX 4(BX)(DI*8), DI
-	ADDQ    (AX)(R9*8), DI
-	SHRXQ   SI, DI, R9
-	MOVL    (CX)(R10*4), DI
-	MOVLQSX 8(BX)(DI*8), DI
-	ADDQ    (AX)(R10*8), DI
-	SHRXQ   SI, DI, R10
-	MOVL    (CX)(R11*4), DI
-	MOVLQSX 12(BX)(DI*8), DI
-	ADDQ    (AX)(R11*8), DI
-	SHRXQ   SI, DI, R11
-	MOVL    (CX)(R12*4), DI
-	MOVLQSX 16(BX)(DI*8), DI
-	ADDQ    (AX)(R12*8), DI
-	SHRXQ   SI, DI, R12
-	MOVL    (CX)(R13*4), DI
-	MOVLQSX 20(BX)(DI*8), DI
-	ADDQ    (AX)(R13*8), DI
-	SHRXQ   SI, DI, R13
-	MOVL    (CX)(R14*4), DI
-	MOVLQSX 24(BX)(DI*8), DI
-	ADDQ    (AX)(R14*8), DI
-	SHRXQ   SI, DI, R14
-	MOVL    (CX)(R15*4), DI
-	MOVLQSX 28(BX)(DI*8), DI
-	ADDQ    (AX)(R15*8), DI
-	SHRXQ   SI, DI, R15
+	MOVL    (CX)(DI*4), BX
+	MOVLQSX (DX)(BX*8), BX
+	ADDQ    (AX)(DI*8), BX
+	SHRXQ   SI, BX, DI
+	MOVL    (CX)(R8*4), BX
+	MOVLQSX 4(DX)(BX*8), BX
+	ADDQ    (AX)(R8*8), BX
+	SHRXQ   SI, BX, R8
+	MOVL    (CX)(R9*4), BX
+	MOVLQSX 8(DX)(BX*8), BX
+	ADDQ    (AX)(R9*8), BX
+	SHRXQ   SI, BX, R9
+	MOVL    (CX)(R10*4), BX
+	MOVLQSX 12(DX)(BX*8), BX
+	ADDQ    (AX)(R10*8), BX
+	SHRXQ   SI, BX, R10
+	MOVL    (CX)(R11*4), BX
+	MOVLQSX 16(DX)(BX*8), BX
+	ADDQ    (AX)(R11*8), BX
+	SHRXQ   SI, BX, R11
+	MOVL    (CX)(R12*4), BX
+	MOVLQSX 20(DX)(BX*8), BX
+	ADDQ    (AX)(R12*8), BX
+	SHRXQ   SI, BX, R12
+	MOVL    (CX)(R13*4), BX
+	MOVLQSX 24(DX)(BX*8), BX
+	ADDQ    (AX)(R13*8), BX
+	SHRXQ   SI, BX, R13
+	MOVL    (CX)(R14*4), BX
+	MOVLQSX 28(DX)(BX*8), BX
+	ADDQ    (AX)(R14*8), BX
+	SHRXQ   SI, BX, R14
 	DECQ    (SP)
 	JG      level
-	CMPB    check+56(FP), $0x00
+	CMPB    check+72(FP), $0x00
 	JE      arrived
-	MOVL    (CX)(R8*4), DI
-	ORL     (CX)(R9*4), DI
-	ORL     (CX)(R10*4), DI
-	ORL     (CX)(R11*4), DI
-	ORL     (CX)(R12*4), DI
-	ORL     (CX)(R13*4), DI
-	ORL     (CX)(R14*4), DI
-	ORL     (CX)(R15*4), DI
+	MOVL    (CX)(DI*4), BX
+	ORL     (CX)(R8*4), BX
+	ORL     (CX)(R9*4), BX
+	ORL     (CX)(R10*4), BX
+	ORL     (CX)(R11*4), BX
+	ORL     (CX)(R12*4), BX
+	ORL     (CX)(R13*4), BX
+	ORL     (CX)(R14*4), BX
 	JNZ     level
 
 arrived:
-	MOVL R8, (DX)
-	MOVL R9, 4(DX)
-	MOVL R10, 8(DX)
-	MOVL R11, 12(DX)
-	MOVL R12, 16(DX)
-	MOVL R13, 20(DX)
-	MOVL R14, 24(DX)
-	MOVL R15, 28(DX)
-	ADDQ $0x20, DX
-	ADDQ groupBytes+40(FP), BX
-	DECQ groups+24(FP)
+	MOVQ nodes+32(FP), BX
+	MOVL DI, (BX)
+	MOVL R8, 4(BX)
+	MOVL R9, 8(BX)
+	MOVL R10, 12(BX)
+	MOVL R11, 16(BX)
+	MOVL R12, 20(BX)
+	MOVL R13, 24(BX)
+	MOVL R14, 28(BX)
+	ADDQ $0x20, BX
+	MOVQ BX, nodes+32(FP)
+	ADDQ groupBytes+56(FP), DX
+	DECQ groups+40(FP)
 	JNZ  group
 	RET
 
-// func descendTreesBMI2(steps *uint64, slots *uint32, nodes *uint32, groups int, keys *int32, groupBytes int, levels int, check bool)
-// Requires: BMI2
-TEXT ·descendTreesBMI2(SB), NOSPLIT, $8-57
+// func descendRowsWithSets(steps *uint64, slots *uint32, sets *uint64, bits *uint64, nodes *uint32, groups int, keys *int32, groupBytes int, levels int, check bool)
+// Requires: CMOV
+TEXT ·descendRowsWithSets(SB), NOSPLIT, $8-73
 	MOVQ steps+0(FP), AX
 	MOVQ slots+8(FP), CX
-	MOVQ nodes+16(FP), DX
-	MOVQ keys+32(FP), BX
-	MOVL $0x00000020, SI
+	MOVQ keys+48(FP), DX
+	MOVQ sets+16(FP), SI
 
 group:
-	MOVL (DX), R8
-	MOVL 4(DX), R9
-	MOVL 8(DX), R10
-	MOVL 12(DX), R11
-	MOVL 16(DX), R12
-	MOVL 20(DX), R13
-	MOVL 24(DX), R14
-	MOVL 28(DX), R15
-	MOVQ levels+48(FP), DI
-	MOVQ DI, (SP)
+	MOVQ nodes+32(FP), BX
+	MOVL (BX), R8
+	MOVL 4(BX), R9
+	MOVL 8(BX), R10
+	MOVL 12(BX), R11
+	MOVL 16(BX), R12
+	MOVL 20(BX), R13
+	MOVL 24(BX), R14
+	MOVL 28(BX), R15
+	MOVQ levels+64(FP), BX
+	MOVQ BX, (SP)
 
 level:
-	MOVL    (CX)(R8*4), DI
-	MOVLQSX (BX)(DI*1), DI
-	ADDQ    (AX)(R8*8), DI
-	SHRXQ   SI, DI, R8
-	MOVL    (CX)(R9*4), DI
-	MOVLQSX (BX)(DI*1), DI
-	ADDQ    (AX)(R9*8), DI
-	SHRXQ   SI, DI, R9
-	MOVL    (CX)(R10*4), DI
-	MOVLQSX (BX)(DI*1), DI
-	ADDQ    (AX)(R10*8), DI
-	SHRXQ   SI, DI, R10
-	MOVL    (CX)(R11*4), DI
-	MOVLQSX (BX)(DI*1), DI
-	ADDQ    (AX)(R11*8), DI
-	SHRXQ   SI, DI, R11
-	MOVL    (CX)(R12*4), DI
-	MOVLQSX (BX)(DI*1), DI
-	ADDQ    (AX)(R12*8), DI
-	SHRXQ   SI, DI, R12
-	MOVL    (CX)(R13*4), DI
-	MOVLQSX (BX)(DI*1), DI
-	ADDQ    (AX)(R13*8), DI
-	SHRXQ   SI, DI, R13
-	MOVL    (CX)(R14*4), DI
-	MOVLQSX (BX)(DI*1), DI
-	ADDQ    (AX)(R14*8), DI
-	SHRXQ   SI, DI, R14
-	MOVL    (CX)(R15*4), DI
-	MOVLQSX (BX)(DI*1), DI
-	ADDQ    (AX)(R15*8), DI
-	SHRXQ   SI, DI, R15
+	MOVL    (CX)(R8*4), BX
+	MOVLQSX (DX)(BX*8), BX
+	MOVL    (SI)(R8*8), DI
+	CMPL    BX, DI
+	CMOVLCS BX, DI
+	ADDL    4(SI)(R8*8), DI
+	MOVQ    (AX)(R8*8), R8
+	ADDQ    BX, R8
+	SHRQ    $0x20, R8
+	MOVL    DI, BX
+	SHRL    $0x03, BX
+	ADDQ    bits+24(FP), BX
+	MOVBLZX (BX), BX
+	ANDL    $0x07, DI
+	BTL     DI, BX
+	ADCL    $0x00, R8
+	MOVL    (CX)(R9*4), BX
+	MOVLQSX 4(DX)(BX*8), BX
+	MOVL    (SI)(R9*8), DI
+	CMPL    BX, DI
+	CMOVLCS BX, DI
+	ADDL    4(SI)(R9*8), DI
+	MOVQ    (AX)(R9*8), R9
+	ADDQ    BX, R9
+	SHRQ    $0x20, R9
+	MOVL    DI, BX
+	SHRL    $0x03, BX
+	ADDQ    bits+24(FP), BX
+	MOVBLZX (BX), BX
+	ANDL    $0x07, DI
+	BTL     DI, BX
+	ADCL    $0x00, R9
+	MOVL    (CX)(R10*4), BX
+	MOVLQSX 8(DX)(BX*8), BX
+	MOVL    (SI)(R10*8), DI
+	CMPL    BX, DI
+	CMOVLCS BX, DI
+	ADDL    4(SI)(R10*8), DI
+	MOVQ    (AX)(R10*8), R10
+	ADDQ    BX, R10
+	SHRQ    $0x20, R10
+	MOVL    DI, BX
+	SHRL    $0x03, BX
+	ADDQ    bits+24(FP), BX
+	MOVBLZX (BX), BX
+	ANDL    $0x07, DI
+	BTL     DI, BX
+	ADCL    $0x00, R10
+	MOVL    (CX)(R11*4), BX
+	MOVLQSX 12(DX)(BX*8), BX
+	MOVL    (SI)(R11*8), DI
+	CMPL    BX, DI
+	CMOVLCS BX, DI
+	ADDL    4(SI)(R11*8), DI
+	MOVQ    (AX)(R11*8), R11
+	ADDQ    BX, R11
+	SHRQ    $0x20, R11
+	MOVL    DI, BX
+	SHRL    $0x03, BX
+	ADDQ    bits+24(FP), BX
+	MOVBLZX (BX), BX
+	ANDL    $0x07, DI
+	BTL     DI, BX
+	ADCL    $0x00, R11
+	MOVL    (CX)(R12*4), BX
+	MOVLQSX 16(DX)(BX*8), BX
+	MOVL    (SI)(R12*8), DI
+	CMPL    BX, DI
+	CMOVLCS BX, DI
+	ADDL    4(SI)(R12*8), DI
+	MOVQ    (AX)(R12*8), R12
+	ADDQ    BX, R12
+	SHRQ    $0x20, R12
+	MOVL    DI, BX
+	SHRL    $0x03, BX
+	ADDQ    bits+24(FP), BX
+	MOVBLZX (BX), BX
+	ANDL    $0x07, DI
+	BTL     DI, BX
+	ADCL    $0x00, R12
+	MOVL    (CX)(R13*4), BX
+	MOVLQSX 20(DX)(BX*8), BX
+	MOVL    (SI)(R13*8), DI
+	CMPL    BX, DI
+	CMOVLCS BX, DI
+	ADDL    4(SI)(R13*8), DI
+	MOVQ    (AX)(R13*8), R13
+	ADDQ    BX, R13
+	SHRQ    $0x20, R13
+	MOVL    DI, BX
+	SHRL    $0x03, BX
+	ADDQ    bits+24(FP), BX
+	MOVBLZX (BX), BX
+	ANDL    $0x07, DI
+	BTL     DI, BX
+	ADCL    $0x00, R13
+	MOVL    (CX)(R14*4), BX
+	MOVLQSX 24(DX)(BX*8), BX
+	MOVL    (SI)(R14*8), DI
+	CMPL    BX, DI
+	CMOVLCS BX, DI
+	ADDL    4(SI)(R14*8), DI
+	MOVQ    (AX)(R14*8), R14
+	ADDQ    BX, R14
+	SHRQ    $0x20, R14
+	MOVL    DI, BX
+	SHRL    $0x03, BX
+	ADDQ    bits+24(FP), BX
+	MOVBLZX (BX), BX
+	ANDL    $0x07, DI
+	BTL     DI, BX
+	ADCL    $0x00, R14
+	MOVL    (CX)(R15*4), BX
+	MOVLQSX 28(DX)(BX*8), BX
+	MOVL    (SI)(R15*8), DI
+	CMPL    BX, DI
+	CMOVLCS BX, DI
+	ADDL    4(SI)(R15*8), DI
+	MOVQ    (AX)(R15*8), R15
+	ADDQ    BX, R15
+	SHRQ    $0x20, R15
+	MOVL    DI, BX
+	SHRL    $0x03, BX
+	ADDQ    bits+24(FP), BX
+	MOVBLZX (BX), BX
+	ANDL    $0x07, DI
+	BTL     DI, BX
+	ADCL    $0x00, R15
 	DECQ    (SP)
 	JG      level
-	CMPB    check+56(FP), $0x00
+	CMPB    check+72(FP), $0x00
 	JE      arrived
-	MOVL    (CX)(R8*4), DI
-	ORL     (CX)(R9*4), DI
-	ORL     (CX)(R10*4), DI
-	ORL     (CX)(R11*4), DI
-	ORL     (CX)(R12*4), DI
-	ORL     (CX)(R13*4), DI
-	ORL     (CX)(R14*4), DI
-	ORL     (CX)(R15*4), DI
+	MOVL    (CX)(R8*4), BX
+	ORL     (CX)(R9*4), BX
+	ORL     (CX)(R10*4), BX
+	ORL     (CX)(R11*4), BX
+	ORL     (CX)(R12*4), BX
+	ORL     (CX)(R13*4), BX
+	ORL     (CX)(R14*4), BX
+	ORL     (CX)(R15*4), BX
 	JNZ     level
 
 arrived:
-	MOVL R8, (DX)
-	MOVL R9, 4(DX)
-	MOVL R10, 8(DX)
-	MOVL R11, 12(DX)
-	MOVL R12, 16(DX)
-	MOVL R13, 20(DX)
-	MOVL R14, 24(DX)
-	MOVL R15, 28(DX)
-	ADDQ $0x20, DX
-	ADDQ groupBytes+40(FP), BX
-	DECQ groups+24(FP)
+	MOVQ nodes+32(FP), BX
+	MOVL R8, (BX)
+	MOVL R9, 4(BX)
+	MOVL R10, 8(BX)
+	MOVL R11, 12(BX)
+	MOVL R12, 16(BX)
+	MOVL R13, 20(BX)
+	MOVL R14, 24(BX)
+	MOVL R15, 28(BX)
+	ADDQ $0x20, BX
+	MOVQ BX, nodes+32(FP)
+	ADDQ groupBytes+56(FP), DX
+	DECQ groups+40(FP)
+	JNZ  group
+	RET
+
+// func descendTreesBMI2(steps *uint64, slots *uint32, sets *uint64, bits *uint64, nodes *uint32, groups int, keys *int32, groupBytes int, levels int, check bool)
+// Requires: BMI2
+TEXT ·descendTreesBMI2(SB), NOSPLIT, $8-73
+	MOVQ steps+0(FP), AX
+	MOVQ slots+8(FP), CX
+	MOVQ keys+48(FP), DX
+	MOVL $0x00000020, SI
+
+group:
+	MOVQ nodes+32(FP), BX
+	MOVL (BX), DI
+	MOVL 4(BX), R8
+	MOVL 8(BX), R9
+	MOVL 12(BX), R10
+	MOVL 16(BX), R11
+	MOVL 20(BX), R12
+	MOVL 24(BX), R13
+	MOVL 28(BX), R14
+	MOVQ levels+64(FP), BX
+	MOVQ BX, (SP)
+
+level:
+	MOVL    (CX)(DI*4), BX
+	MOVLQSX (DX)(BX*1), BX
+	ADDQ    (AX)(DI*8), BX
+	SHRXQ   SI, BX, DI
+	MOVL    (CX)(R8*4), BX
+	MOVLQSX (DX)(BX*1), BX
+	ADDQ    (AX)(R8*8), BX
+	SHRXQ   SI, BX, R8
+	MOVL    (CX)(R9*4), BX
+	MOVLQSX (DX)(BX*1), BX
+	ADDQ    (AX)(R9*8), BX
+	SHRXQ   SI, BX, R9
+	MOVL    (CX)(R10*4), BX
+	MOVLQSX (DX)(BX*1), BX
+	ADDQ    (AX)(R10*8), BX
+	SHRXQ   SI, BX, R10
+	MOVL    (CX)(R11*4), BX
+	MOVLQSX (DX)(BX*1), BX
+	ADDQ    (AX)(R11*8), BX
+	SHRXQ   SI, BX, R11
+	MOVL    (CX)(R12*4), BX
+	MOVLQSX (DX)(BX*1), BX
+	ADDQ    (AX)(R12*8), BX
+	SHRXQ   SI, BX, R12
+	MOVL    (CX)(R13*4), BX
+	MOVLQSX (DX)(BX*1), BX
+	ADDQ    (AX)(R13*8), BX
+	SHRXQ   SI, BX, R13
+	MOVL    (CX)(R14*4), BX
+	MOVLQSX (DX)(BX*1), BX
+	ADDQ    (AX)(R14*8), BX
+	SHRXQ   SI, BX, R14
+	DECQ    (SP)
+	JG      level
+	CMPB    check+72(FP), $0x00
+	JE      arrived
+	MOVL    (CX)(DI*4), BX
+	ORL     (CX)(R8*4), BX
+	ORL     (CX)(R9*4), BX
+	ORL     (CX)(R10*4), BX
+	ORL     (CX)(R11*4), BX
+	ORL     (CX)(R12*4), BX
+	ORL     (CX)(R13*4), BX
+	ORL     (CX)(R14*4), BX
+	JNZ     level
+
+arrived:
+	MOVQ nodes+32(FP), BX
+	MOVL DI, (BX)
+	MOVL R8, 4(BX)
+	MOVL R9, 8(BX)
+	MOVL R10, 12(BX)
+	MOVL R11, 16(BX)
+	MOVL R12, 20(BX)
+	MOVL R13, 24(BX)
+	MOVL R14, 28(BX)
+	ADDQ $0x20, BX
+	MOVQ BX, nodes+32(FP)
+	ADDQ groupBytes+56(FP), DX
+	DECQ groups+40(FP)
+	JNZ  group
+	RET
+
+// func descendTreesWithSets(steps *uint64, slots *uint32, sets *uint64, bits *uint64, nodes *uint32, groups int, keys *int32, groupBytes int, levels int, check bool)
+// Requires: CMOV
+TEXT ·descendTreesWithSets(SB), NOSPLIT, $8-73
+	MOVQ steps+0(FP), AX
+	MOVQ slots+8(FP), CX
+	MOVQ keys+48(FP), DX
+	MOVQ sets+16(FP), SI
+
+group:
+	MOVQ nodes+32(FP), BX
+	MOVL (BX), R8
+	MOVL 4(BX), R9
+	MOVL 8(BX), R10
+	MOVL 12(BX), R11
+	MOVL 16(BX), R12
+	MOVL 20(BX), R13
+	MOVL 24(BX), R14
+	MOVL 28(BX), R15
+	MOVQ levels+64(FP), BX
+	MOVQ BX, (SP)
+
+level:
+	MOVL    (CX)(R8*4), BX
+	MOVLQSX (DX)(BX*1), BX
+	MOVL    (SI)(R8*8), DI
+	CMPL    BX, DI
+	CMOVLCS BX, DI
+	ADDL    4(SI)(R8*8), DI
+	MOVQ    (AX)(R8*8), R8
+	ADDQ    BX, R8
+	SHRQ    $0x20, R8
+	MOVL    DI, BX
+	SHRL    $0x03, BX
+	ADDQ    bits+24(FP), BX
+	MOVBLZX (BX), BX
+	ANDL    $0x07, DI
+	BTL     DI, BX
+	ADCL    $0x00, R8
+	MOVL    (CX)(R9*4), BX
+	MOVLQSX (DX)(BX*1), BX
+	MOVL    (SI)(R9*8), DI
+	CMPL    BX, DI
+	CMOVLCS BX, DI
+	ADDL    4(SI)(R9*8), DI
+	MOVQ    (AX)(R9*8), R9
+	ADDQ    BX, R9
+	SHRQ    $0x20, R9
+	MOVL    DI, BX
+	SHRL    $0x03, BX
+	ADDQ    bits+24(FP), BX
+	MOVBLZX (BX), BX
+	ANDL    $0x07, DI
+	BTL     DI, BX
+	ADCL    $0x00, R9
+	MOVL    (CX)(R10*4), BX
+	MOVLQSX (DX)(BX*1), BX
+	MOVL    (SI)(R10*8), DI
+	CMPL    BX, DI
+	CMOVLCS BX, DI
+	ADDL    4(SI)(R10*8), DI
+	MOVQ    (AX)(R10*8), R10
+	ADDQ    BX, R10
+	SHRQ    $0x20, R10
+	MOVL    DI, BX
+	SHRL    $0x03, BX
+	ADDQ    bits+24(FP), BX
+	MOVBLZX (BX), BX
+	ANDL    $0x07, DI
+	BTL     DI, BX
+	ADCL    $0x00, R10
+	MOVL    (CX)(R11*4), BX
+	MOVLQSX (DX)(BX*1), BX
+	MOVL    (SI)(R11*8), DI
+	CMPL    BX, DI
+	CMOVLCS BX, DI
+	ADDL    4(SI)(R11*8), DI
+	MOVQ    (AX)(R11*8), R11
+	ADDQ    BX, R11
+	SHRQ    $0x20, R11
+	MOVL    DI, BX
+	SHRL    $0x03, BX
+	ADDQ    bits+24(FP), BX
+	MOVBLZX (BX), BX
+	ANDL    $0x07, DI
+	BTL     DI, BX
+	ADCL    $0x00, R11
+	MOVL    (CX)(R12*4), BX
+	MOVLQSX (DX)(BX*1), BX
+	MOVL    (SI)(R12*8), DI
+	CMPL    BX, DI
+	CMOVLCS BX, DI
+	ADDL    4(SI)(R12*8), DI
+	MOVQ    (AX)(R12*8), R12
+	ADDQ    BX, R12
+	SHRQ    $0x20, R12
+	MOVL    DI, BX
+	SHRL    $0x03, BX
+	ADDQ    bits+24(FP), BX
+	MOVBLZX (BX), BX
+	ANDL    $0x07, DI
+	BTL     DI, BX
+	ADCL    $0x00, R12
+	MOVL    (CX)(R13*4), BX
+	MOVLQSX (DX)(BX*1), BX
+	MOVL    (SI)(R13*8), DI
+	CMPL    BX, DI
+	CMOVLCS BX, DI
+	ADDL    4(SI)(R13*8), DI
+	MOVQ    (AX)(R13*8), R13
+	ADDQ    BX, R13
+	SHRQ    $0x20, R13
+	MOVL    DI, BX
+	SHRL    $0x03, BX
+	ADDQ    bits+24(FP), BX
+	MOVBLZX (BX), BX
+	ANDL    $0x07, DI
+	BTL     DI, BX
+	ADCL    $0x00, R13
+	MOVL    (CX)(R14*4), BX
+	MOVLQSX (DX)(BX*1), BX
+	MOVL    (SI)(R14*8), DI
+	CMPL    BX, DI
+	CMOVLCS BX, DI
+	ADDL    4(SI)(R14*8), DI
+	MOVQ    (AX)(R14*8), R14
+	ADDQ    BX, R14
+	SHRQ    $0x20, R14
+	MOVL    DI, BX
+	SHRL    $0x03, BX
+	ADDQ    bits+24(FP), BX
+	MOVBLZX (BX), BX
+	ANDL    $0x07, DI
+	BTL     DI, BX
+	ADCL    $0x00, R14
+	MOVL    (CX)(R15*4), BX
+	MOVLQSX (DX)(BX*1), BX
+	MOVL    (SI)(R15*8), DI
+	CMPL    BX, DI
+	CMOVLCS BX, DI
+	ADDL    4(SI)(R15*8), DI
+	MOVQ    (AX)(R15*8), R15
+	ADDQ    BX, R15
+	SHRQ    $0x20, R15
+	MOVL    DI, BX
+	SHRL    $0x03, BX
+	ADDQ    bits+24(FP), BX
+	MOVBLZX (BX), BX
+	ANDL    $0x07, DI
+	BTL     DI, BX
+	ADCL    $0x00, R15
+	DECQ    (SP)
+	JG      level
+	CMPB    check+72(FP), $0x00
+	JE      arrived
+	MOVL    (CX)(R8*4), BX
+	ORL     (CX)(R9*4), BX
+	ORL     (CX)(R10*4), BX
+	ORL     (CX)(R11*4), BX
+	ORL     (CX)(R12*4), BX
+	ORL     (CX)(R13*4), BX
+	ORL     (CX)(R14*4), BX
+	ORL     (CX)(R15*4), BX
+	JNZ     level
+
+arrived:
+	MOVQ nodes+32(FP), BX
+	MOVL R8, (BX)
+	MOVL R9, 4(BX)
+	MOVL R10, 8(BX)
+	MOVL R11, 12(BX)
+	MOVL R12, 16(BX)
+	MOVL R13, 20(BX)
+	MOVL R14, 24(BX)
+	MOVL R15, 28(BX)
+	ADDQ $0x20, BX
+	MOVQ BX, nodes+32(FP)
+	ADDQ groupBytes+56(FP), DX
+	DECQ groups+40(FP)
 	JNZ  group
 	RET
 

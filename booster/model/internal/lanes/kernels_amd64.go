@@ -25,19 +25,24 @@ func (n *Nodes) DescendRows(t *Tree, leaves []uint32, keys []int32, groupSize in
 	}
 	groups, groupBytes := len(leaves)/Count, groupSize*KeyBytes
 	enterAVX2(&t.top, &leaves[0], groups, &keys[0], groupBytes)
-	if t.HasSets {
-		n.descendWithSets(leaves, keys, groupSize, Count, KeyBytes)
-	} else if t.Depth > topLevels {
-		descendRowsBMI2(&n.steps[0], &n.slots[0], &leaves[0], groups, &keys[0], groupBytes, int(t.CheckFrom-topLevels), t.CheckFrom < t.Depth)
+	switch levels, check := int(t.CheckFrom-t.entered), t.CheckFrom < t.Depth; {
+	case t.entered >= t.Depth:
+	case t.HasSets:
+		descendRowsWithSets(&n.steps[0], &n.slots[0], &n.sets[0], &n.bits[0], &leaves[0], groups, &keys[0], groupBytes, levels, check)
+	default:
+		descendRowsBMI2(&n.steps[0], &n.slots[0], nil, nil, &leaves[0], groups, &keys[0], groupBytes, levels, check)
 	}
 }
 
 // DescendTrees replaces each root in at, whose length is a multiple of Count, with the leaf that
 // one row reaches. It first checks for arrival after the given number of levels.
 func (n *Nodes) DescendTrees(at []uint32, keys []int32, levels int32) {
-	if !useAssembly || len(at) == 0 || n.sets != nil {
+	switch groups := len(at) / Count; {
+	case !useAssembly || groups == 0:
 		n.descendTrees(at, keys, levels)
-		return
+	case n.sets != nil:
+		descendTreesWithSets(&n.steps[0], &n.slots[0], &n.sets[0], &n.bits[0], &at[0], groups, &keys[0], 0, int(levels), true)
+	default:
+		descendTreesBMI2(&n.steps[0], &n.slots[0], nil, nil, &at[0], groups, &keys[0], 0, int(levels), true)
 	}
-	descendTreesBMI2(&n.steps[0], &n.slots[0], &at[0], len(at)/Count, &keys[0], 0, int(levels), true)
 }

@@ -1,6 +1,9 @@
 package lanes
 
-import "math"
+import (
+	"math"
+	"math/bits"
+)
 
 // Nodes holds the nodes of all trees.
 type Nodes struct {
@@ -23,7 +26,8 @@ func NewNodes(capacity int) Nodes {
 func fixedStep(to uint32) uint64 { return uint64(to)<<32 + 1<<31 }
 
 func (n *Nodes) add(step uint64, slot uint32) {
-	n.steps, n.slots = append(n.steps, step), append(n.slots, slot)
+	n.steps = append(n.steps, step)
+	n.slots = append(n.slots, slot)
 }
 
 // AddLeaf appends a leaf.
@@ -107,15 +111,23 @@ type Tree struct {
 	// top has the seven slots and the seven thresholds of the first levels, in the order of a heap,
 	// and then the eight nodes below them, beginning with the last.
 	top [22]int32
+	// entered is the least depth at which top leaves a row that has further to go. It is below
+	// topLevels if top stops short at a split by category.
+	entered int32
 }
 
 // Finish completes a tree whose nodes have all been added.
 func (n *Nodes) Finish(t *Tree) {
 	heap := [15]uint32{t.Root}
+	t.entered = topLevels
 	for i := range 7 {
 		node := heap[i]
 		heap[2*i+1], heap[2*i+2] = node, node
-		if !n.IsLeaf(node) && n.steps[node] != fixedStep(n.Left(node)) {
+		switch {
+		case n.IsLeaf(node):
+		case n.steps[node] == fixedStep(n.Left(node)):
+			t.entered = min(t.entered, int32(bits.Len(uint(i+1))-1))
+		default:
 			t.top[i], t.top[7+i] = int32(n.slots[node]), n.threshold(node)
 			heap[2*i+1], heap[2*i+2] = n.Left(node), n.Left(node)+1
 		}
