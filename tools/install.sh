@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 xgboost=3.4.2
 golangci_lint=2.12.2
 ruff=0.16.9
-mypy=2.3.0
+mypy=1.20.0
 
 case "${1:-}" in
 python)
@@ -38,7 +38,11 @@ echo "Installing ${from_conda[*]} in $prefix" >&2
 rm -rf "$prefix"
 mkdir -p .cache/bin
 if conda=$(command -v micromamba || command -v mamba || command -v conda); then
-  "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${from_conda[@]}" >&2
+  # With --quiet, micromamba would hide its errors too.
+  if ! log=$("$conda" create --yes --prefix "$prefix" --override-channels --channel conda-forge "${from_conda[@]}" 2>&1); then
+    echo "$log" >&2
+    exit 1
+  fi
 elif [ "$1" = cuda-headers ]; then
   echo "The CUDA headers need micromamba or conda." >&2
   exit 1
