@@ -45,7 +45,9 @@ def run(job: Job) -> dict[str, Any]:
         "leaf": {"pred_leaf": True},
         "contribs": {"pred_contribs": True},
     }
-    return {kind: model.predict(rows, iteration_range=rounds, **flags).ravel().tolist() for kind, flags in kinds.items()}
+    return {
+        kind: model.predict(rows, iteration_range=rounds, **flags).ravel().tolist() for kind, flags in kinds.items()
+    }
 
 
 def answer(job: Job) -> dict[str, Any]:
