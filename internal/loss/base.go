@@ -2,11 +2,11 @@ package loss
 
 import (
 	"math"
-	"slices"
 
 	"github.com/coppice-ml/coppice/internal/fmath"
 	"github.com/coppice-ml/coppice/internal/lossmath"
 	"github.com/coppice-ml/coppice/internal/parallel"
+	"github.com/coppice-ml/coppice/internal/team"
 )
 
 // Base scores come from exact sums alone, so that they do not depend on the order of the rows.
@@ -43,6 +43,8 @@ func (b *binding) ratio(pool *parallel.Pool, of func(row int) Gradient) float64 
 		above.Merge(&partial[i][0])
 		below.Merge(&partial[i][1])
 	}
+	b.Team.Sum(above.Buckets[:])
+	b.Team.Sum(below.Buckets[:])
 	if below.Total() == 0 {
 		return 0
 	}
@@ -62,6 +64,7 @@ func (b *binding) meanLabel(pool *parallel.Pool, output int) float64 {
 			copy(terms, labels[from:])
 			weighTerms(j, from, terms)
 		})
+		b.Team.Sum(sum.Buckets[:])
 		return sum.Total() / b.totalWeight
 	}
 	return b.ratio(pool, func(row int) Gradient {
@@ -89,11 +92,12 @@ func meanBase(b *binding, pool *parallel.Pool) []float32 {
 // newtonBase is one Newton step from zero. Squared log error is not convex above a label, so it is
 // safest to come at the labels from below.
 func newtonBase(b *binding, pool *parallel.Pool) []float32 {
+	const lowest = -0.9 // The loss has its pole at -1.
 	j := &b.plan.Job
 	return b.perOutput(func(output int) float64 {
 		labels := b.labelsOf(output)
 		step := b.ratio(pool, func(row int) Gradient { return j.Point(0, float64(labels[row]), j.RowWeight(row)) })
-		return max(-step, min(float64(slices.Min(labels)), 0))
+		return max(-step, lowest)
 	})
 }
 
@@ -110,15 +114,15 @@ func (b *binding) bucketWeights(pool *parallel.Pool, buckets int, bucketOf func(
 			}
 		}
 	})
-	weights := make([]float64, buckets)
-	for bucket := range weights {
-		var sum lossmath.Sum
-		for _, sums := range partial {
-			if sums != nil {
-				sum.Merge(&sums[bucket])
-			}
+	merged, weights := make([]lossmath.Sum, buckets), make([]float64, buckets)
+	for _, sums := range partial {
+		for bucket := range sums {
+			merged[bucket].Merge(&sums[bucket])
 		}
-		weights[bucket] = sum.Total()
+	}
+	b.Team.Sum(team.Words(merged))
+	for bucket := range weights {
+		weights[bucket] = merged[bucket].Total()
 	}
 	return weights
 }

@@ -9,6 +9,9 @@ import (
 
 // riskSets plans the total hazard at each time, and returns the weight of the events.
 func (b *binding) riskSets(user string) (float64, error) {
+	if err := b.needAllRows(user); err != nil {
+		return 0, err
+	}
 	p, labels := b.plan, b.data.Label
 	var events lossmath.Sum
 	for row, label := range labels {

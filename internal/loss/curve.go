@@ -10,11 +10,13 @@ import (
 // curveSteps plans auc and aucpr: one curve for each query if there are queries, else for each output.
 func curveSteps(b *binding, name string) error {
 	p, j := b.plan, &b.plan.Job
-	grouped := len(b.data.Group) > 0 && b.outputs == 1
+	grouped := b.grouped && b.outputs == 1
 	var err error
 	switch {
 	case grouped && j.Formula == lossmath.ROC:
 		return b.queryPairSteps(name)
+	case !grouped && b.Team != nil:
+		err = b.needAllRows(name + " without query ids")
 	case j.Link == lossmath.SoftmaxLink:
 		err = b.checkLabels(name, classIndex(b.outputs))
 	case b.outputs != b.targets:
@@ -30,7 +32,7 @@ func curveSteps(b *binding, name string) error {
 		if err := b.rankQueries(); err != nil {
 			return err
 		}
-		weight = float64(b.rows)
+		weight = float64(b.allRows)
 	} else {
 		j.Segments = b.outputs
 		j.Inputs.Share = make([]float64, b.outputs)
@@ -47,7 +49,11 @@ func curveSteps(b *binding, name string) error {
 	p.scan(items)
 	p.total(lossmath.AreaAbove, 1, items)
 	b.shareCurves()
-	return b.finishArea(name, b.totalShare())
+	total, err := b.totalShare()
+	if err != nil {
+		return err
+	}
+	return b.finishArea(name, total)
 }
 
 // shareCurves weighs the curves. One that lacks positives or negatives gets no weight.
@@ -100,7 +106,11 @@ func (b *binding) queryPairSteps(name string) error {
 		in.Share[query] /= float64(pairs)
 	}
 	b.plan.total(lossmath.MisorderedPairs, 1, b.rows)
-	return b.finishArea(name, total.Total())
+	totalShare, err := b.teamTotal(total)
+	if err != nil {
+		return err
+	}
+	return b.finishArea(name, totalShare)
 }
 
 func (b *binding) finishArea(name string, totalShare float64) error {

@@ -12,7 +12,7 @@ import (
 
 // customObjective has the user's gradients, and all else from a built-in objective.
 type customObjective struct {
-	Objective
+	*builtinObjective
 	custom objective.Custom
 	// batch holds its values row after row.
 	batch objective.Batch
@@ -27,12 +27,12 @@ func NewCustomObjective(custom *objective.Custom, s Settings, d *data.Dataset) (
 	if s.filled().ScalePosWeight != 1 {
 		return nil, fmt.Errorf("scale_pos_weight has no meaning for the custom objective %s; use row weights", custom.Name)
 	}
-	builtin, err := NewObjective(s, d)
-	if err != nil {
+	builtin, err := newObjective(s, d)
+	if err = agree(s.Team, err); err != nil {
 		return nil, err
 	}
 	size := d.Rows() * builtin.Outputs()
-	return &customObjective{Objective: builtin, custom: *custom, batch: objective.Batch{
+	return &customObjective{builtinObjective: builtin, custom: *custom, batch: objective.Batch{
 		Data: d, Margins: make([]float32, size), Gradients: make([]float32, size), Hessians: make([]float32, size),
 	}}, nil
 }
@@ -42,7 +42,10 @@ func (o *customObjective) Gradients(_ *parallel.Pool, round int, margins []float
 	if len(margins) != len(batch.Margins) || len(out) != len(margins) {
 		return fmt.Errorf("got %d margins and room for %d gradients, but need %d", len(margins), len(out), len(batch.Margins))
 	}
-	rows := len(margins) / outputs
+	rows := o.rows
+	if rows == 0 {
+		return nil
+	}
 	for row := range rows {
 		for output := range outputs {
 			batch.Margins[row*outputs+output] = margins[output*rows+row]
@@ -70,7 +73,7 @@ func (o *customObjective) Gradients(_ *parallel.Pool, round int, margins []float
 			out[output*rows+row] = Gradient{G: g * weight, H: h * weight}
 		}
 	}
-	if !curved {
+	if !curved && o.Team == nil { // One shard may well be flat.
 		return fmt.Errorf("custom objective %s left all Hessians at 0; use 1 for a loss with no curvature", o.custom.Name)
 	}
 	return nil
@@ -99,6 +102,9 @@ func NewCustomMetric(name string, direction int, score ScoreFunc, s Settings, d 
 	if _, err := parseMetric(name); err == nil {
 		return nil, fmt.Errorf("custom metric %s has the name of a built-in one", name)
 	}
+	if s.Team != nil {
+		return nil, fmt.Errorf("custom metric %s scores all rows at once, so it cannot be computed by several workers", name)
+	}
 	b, err := bind(s, d)
 	if err != nil {
 		return nil, err
@@ -116,7 +122,7 @@ func (m *customMetric) Score(pool *parallel.Pool, margins []float32) (float64, e
 	if len(margins) != len(m.predictions) {
 		return 0, fmt.Errorf("%s: got %d margins, but need %d", m.name, len(margins), len(m.predictions))
 	}
-	j := &m.plan.Job
+	j := m.plan.Job
 	j.Margins = margins
 	pool.Ranges(m.rows, grain(pool, m.rows), func(_, from, to int) {
 		for row := from; row < to; row++ {

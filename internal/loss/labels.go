@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/coppice-ml/coppice/booster/collective"
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/internal/lossmath"
 )
@@ -42,46 +43,65 @@ type binding struct {
 	data *data.Dataset
 	// targets is the number of labels in a row.
 	rows, targets, outputs int
-	totalWeight            float64
-	plan                   *Plan
+	// allRows, totalWeight and grouped hold for the shards of all workers together.
+	allRows     int64
+	totalWeight float64
+	grouped     bool
+	plan        *Plan
 }
+
+var errNoRows = errors.New("the dataset has no rows")
 
 func bind(s Settings, d *data.Dataset) (*binding, error) {
 	s = s.filled()
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	if d == nil || d.X == nil || d.Rows() == 0 {
-		return nil, errors.New("the dataset has no rows")
+	if d == nil || d.X == nil {
+		return nil, errNoRows
 	}
 	b := &binding{Settings: s, kind: objectives[s.Objective], data: d, rows: d.Rows()}
-	if len(d.Label) == 0 || len(d.Label)%b.rows != 0 {
-		return nil, fmt.Errorf("the dataset has %d labels for %d rows", len(d.Label), b.rows)
+	if err := b.measure(); err != nil {
+		return nil, err
 	}
-	b.targets = len(d.Label) / b.rows
 	if err := b.countOutputs(); err != nil {
 		return nil, err
 	}
-	if int64(b.rows)*int64(b.outputs) > math.MaxUint32 {
-		return nil, fmt.Errorf("%d rows with %d outputs each are more than 2^32 margins", b.rows, b.outputs)
+	if b.allRows*int64(b.outputs) > math.MaxUint32 {
+		return nil, fmt.Errorf("%d rows with %d outputs each are more than 2^32 margins", b.allRows, b.outputs)
 	}
 	if err := b.sumWeights(); err != nil {
 		return nil, err
 	}
-	b.plan = &Plan{Job: lossmath.Job{
+	b.plan = &Plan{Team: s.Team, Job: lossmath.Job{
 		Rows: b.rows, Outputs: b.outputs, Link: b.kind.link, PositiveWeight: 1, Weighted: len(d.Weight) > 0,
 		Inputs: lossmath.Inputs{Label: transposed(d.Label, b.rows), Weight: d.Weight},
 	}}
 	return b, nil
 }
 
+// measure finds the shape of the dataset. An empty shard takes it from the others.
+func (b *binding) measure() (err error) {
+	shape := []int64{int64(len(b.data.Label) / max(b.rows, 1)), int64(len(b.data.Group))}
+	if err := b.exchange(shape, collective.Max); err != nil {
+		return err
+	}
+	b.targets, b.grouped = int(shape[0]), shape[1] > 0
+	if len(b.data.Label) != b.rows*max(b.targets, 1) {
+		return fmt.Errorf("the dataset has %d labels for %d rows", len(b.data.Label), b.rows)
+	}
+	if b.allRows, err = b.teamCount(b.rows); err == nil && b.allRows == 0 {
+		return errNoRows
+	}
+	return err
+}
+
 // transposed turns a matrix with so many rows on its side. It shares a single row or column.
 func transposed(values []float32, rows int) []float32 {
-	columns := len(values) / rows
-	if columns == 1 || rows == 1 {
+	if rows <= 1 || rows == len(values) {
 		return values
 	}
-	turned := make([]float32, len(values))
+	turned, columns := make([]float32, len(values)), len(values)/rows
 	for row := range rows {
 		for column, v := range values[row*columns : (row+1)*columns] {
 			turned[column*rows+row] = v
@@ -101,7 +121,14 @@ func (b *binding) countOutputs() error {
 			if err := b.checkLabels(b.Objective, classIndex(maxClasses)); err != nil {
 				return err
 			}
-			b.NumClass = max(len(b.data.Classes), int(slices.Max(b.data.Label))+1)
+			classes := []int64{int64(len(b.data.Classes))}
+			if b.rows > 0 {
+				classes[0] = max(classes[0], int64(slices.Max(b.data.Label))+1)
+			}
+			if err := b.exchange(classes, collective.Max); err != nil {
+				return err
+			}
+			b.NumClass = int(classes[0])
 		}
 		if b.outputs = b.NumClass; b.outputs < 2 {
 			return fmt.Errorf("%s needs num_class of 2 or more, not %d", b.Objective, b.NumClass)
@@ -128,13 +155,9 @@ func (b *binding) levels(formula lossmath.Formula) []float32 {
 	return levels
 }
 
-func (b *binding) sumWeights() error {
+func (b *binding) sumWeights() (err error) {
 	weights := b.data.Weight
-	if len(weights) == 0 {
-		b.totalWeight = float64(b.rows)
-		return nil
-	}
-	if len(weights) != b.rows {
+	if len(weights) != 0 && len(weights) != b.rows {
 		return fmt.Errorf("the dataset has %d weights for %d rows", len(weights), b.rows)
 	}
 	for row, weight := range weights {
@@ -144,10 +167,12 @@ func (b *binding) sumWeights() error {
 	}
 	var sum lossmath.Sum
 	sum.AddAll(weights)
-	if b.totalWeight = sum.Total(); b.totalWeight == 0 {
+	one := lossmath.Split(1)
+	sum.Buckets[one.Bucket] += one.Value * int64(b.rows-len(weights))
+	if b.totalWeight, err = b.teamTotal(sum); err == nil && b.totalWeight == 0 {
 		return errors.New("all weights are 0")
 	}
-	return nil
+	return err
 }
 
 // checkLabels names the first row, counted from 0, whose label the user of the labels cannot take.

@@ -92,17 +92,6 @@ func TestFastPathsAndThreadsChangeNoBit(t *testing.T) {
 	}
 }
 
-// permuted reorders values that are stored in runs of width, in blocks of len(order) runs.
-func permuted[T any](values []T, order []int, width int) []T {
-	var out []T
-	for ; len(values) > 0; values = values[len(order)*width:] {
-		for _, row := range order {
-			out = append(out, values[row*width:(row+1)*width]...)
-		}
-	}
-	return out
-}
-
 func TestTheOrderOfRowsChangesNoBit(t *testing.T) {
 	const rows = 700
 	order := rand.New(rand.NewPCG(1, 1)).Perm(rows)
@@ -112,9 +101,7 @@ func TestTheOrderOfRowsChangesNoBit(t *testing.T) {
 			continue
 		}
 		t.Run(c.Name, func(t *testing.T) {
-			d := losstest.Dataset(rows, permuted(c.Data.Label, order, len(c.Data.Label)/rows))
-			d.LabelUpper, d.Weight = permuted(c.Data.LabelUpper, order, 1), permuted(c.Data.Weight, order, 1)
-			d.Group = permuted(c.Data.Group, order, 1)
+			d := losstest.Subset(c.Data, order)
 			straight, shuffled := must(loss.NewObjective(c.Settings, c.Data)), must(loss.NewObjective(c.Settings, d))
 			if got, want := shuffled.BaseScore(serial), straight.BaseScore(serial); !slices.Equal(got, want) {
 				t.Errorf("base score %v, want %v", got, want)
@@ -124,10 +111,10 @@ func TestTheOrderOfRowsChangesNoBit(t *testing.T) {
 			if d.Group != nil {
 				margins = sets[2] // Ties within a query go by the order of the rows.
 			}
-			losstest.SameGradients(t, gradientsOf(shuffled, serial, 0, permuted(margins, order, 1)),
-				permuted(gradientsOf(straight, serial, 0, margins), order, 1))
+			losstest.SameGradients(t, gradientsOf(shuffled, serial, 0, losstest.Pick(margins, rows, order, 1)),
+				losstest.Pick(gradientsOf(straight, serial, 0, margins), rows, order, 1))
 			for _, name := range c.Metrics {
-				if got, want := score(name, c.Settings, d, permuted(margins, order, 1)), score(name, c.Settings, c.Data, margins); got != want {
+				if got, want := score(name, c.Settings, d, losstest.Pick(margins, rows, order, 1)), score(name, c.Settings, c.Data, margins); got != want {
 					t.Errorf("%s is %v, want %v", name, got, want)
 				}
 			}

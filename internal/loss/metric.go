@@ -115,13 +115,21 @@ func HigherIsBetter(name string) (bool, error) {
 }
 
 type builtinMetric struct {
+	*binding
 	name           string
 	higherIsBetter bool
-	plan           *Plan
 }
 
 // NewMetric checks that a metric suits the objective and the labels, and binds it to them.
 func NewMetric(name string, s Settings, d *data.Dataset) (Metric, error) {
+	m, err := newMetric(name, s, d)
+	if err = agree(s.Team, err); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func newMetric(name string, s Settings, d *data.Dataset) (*builtinMetric, error) {
 	parsed, err := parseMetric(name)
 	if err != nil {
 		return nil, err
@@ -145,7 +153,7 @@ func NewMetric(name string, s Settings, d *data.Dataset) (Metric, error) {
 	if err := parsed.steps(b, name); err != nil {
 		return nil, err
 	}
-	return &builtinMetric{name: name, higherIsBetter: parsed.higherIsBetter, plan: b.plan}, nil
+	return &builtinMetric{name: name, higherIsBetter: parsed.higherIsBetter, binding: b}, nil
 }
 
 func (m *builtinMetric) Name() string { return m.name }
@@ -157,7 +165,7 @@ func (m *builtinMetric) Score(pool *parallel.Pool, margins []float32) (float64, 
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", m.name, err)
 	}
-	return m.plan.Value(sums), nil
+	return m.plan.Value(sums), m.Team.Err()
 }
 
 // meanLoss plans the weighted mean of so many losses per row.

@@ -116,6 +116,14 @@ type builtinObjective struct{ *binding }
 
 // NewObjective checks the settings and the labels, and binds the objective to them.
 func NewObjective(s Settings, d *data.Dataset) (Objective, error) {
+	o, err := newObjective(s, d)
+	if err = agree(s.Team, err); err != nil {
+		return nil, err
+	}
+	return o, nil
+}
+
+func newObjective(s Settings, d *data.Dataset) (*builtinObjective, error) {
 	b, err := bind(s, d)
 	if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/coppice-ml/coppice/internal/lossmath"
 	"github.com/coppice-ml/coppice/internal/parallel"
+	"github.com/coppice-ml/coppice/internal/team"
 )
 
 // Plan is the work that turns margins into gradients or into a score.
@@ -19,6 +20,9 @@ type Plan struct {
 	Steps   []Step
 	// Finish turns the total of all of the job's sums into the value of a metric.
 	Finish func(total float64) float64
+	// Team is the other workers, or nil. A backend calls Combine after each Total step of an
+	// objective, and Value does the same for a metric.
+	Team *team.Team
 
 	host *hostState
 }
@@ -74,7 +78,9 @@ func (p *Plan) total(stage func(*lossmath.Job, int, int) float32, sums, items in
 
 func (p *Plan) sort(items int) {
 	p.Scratch.Keys, p.Scratch.Order = items, items
-	p.add(Step{Kind: Sort, Items: items})
+	if items > 0 {
+		p.add(Step{Kind: Sort, Items: items})
+	}
 }
 
 // scan turns the job's two columns into running totals.
@@ -92,7 +98,14 @@ func (p *Plan) Value(sums []lossmath.Sum) float64 {
 	for i := range sums {
 		all.Merge(&sums[i])
 	}
+	p.Team.Sum(all.Buckets[:])
 	return p.Finish(all.Total())
+}
+
+// Combine adds the other workers' sums to this one's.
+func (p *Plan) Combine(sums []lossmath.Sum) error {
+	p.Team.Sum(team.Words(sums))
+	return p.Team.Err()
 }
 
 // hostState is made on the first run, so that training on a device does not pay for it.
@@ -120,12 +133,19 @@ func (p *Plan) run(pool *parallel.Pool, round int, margins []float32, out []Grad
 	}
 	j := &p.host.job
 	j.Round[0], j.Margins, j.Gradients = int32(round), margins, out
+	defer func() { j.Margins, j.Gradients = nil, nil }()
 	for i := range p.Steps {
 		switch step := &p.Steps[i]; step.Kind {
 		case Each:
 			step.runEach(pool, j)
 		case Total:
 			step.runTotal(pool, j)
+			if p.Finish != nil {
+				continue
+			}
+			if err := p.Combine(j.Scratch.Sums); err != nil {
+				return nil, err
+			}
 		case Sort:
 			p.host.sorter.sort(pool, j.Scratch.Keys, j.Scratch.Order, j.Inputs.Starts)
 		}

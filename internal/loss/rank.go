@@ -39,7 +39,7 @@ func (b *binding) members(segment int) []uint32 {
 // Without query ids, all rows are one query.
 func (b *binding) rankQueries() error {
 	ids, j := b.data.Group, &b.plan.Job
-	if len(ids) == 0 {
+	if !b.grouped {
 		ids = make([]int64, b.rows)
 	}
 	if len(ids) != b.rows {
@@ -64,12 +64,12 @@ func (b *binding) rankQueries() error {
 	return nil
 }
 
-func (b *binding) totalShare() float64 {
+func (b *binding) totalShare() (float64, error) {
 	var sum lossmath.Sum
 	for _, share := range b.plan.Job.Inputs.Share {
 		sum.Add(float32(share))
 	}
-	return sum.Total()
+	return b.teamTotal(sum)
 }
 
 // byLabel lists the rows of each query from the most relevant to the least.
@@ -116,7 +116,7 @@ func (b *binding) bindGains(user string, ranks int) error {
 }
 
 func rankSteps(b *binding) error {
-	if len(b.data.Group) == 0 {
+	if !b.grouped {
 		return fmt.Errorf("%s needs a query id for each row, and the dataset has no groups", b.Objective)
 	}
 	if err := b.rankQueries(); err != nil {
@@ -125,9 +125,16 @@ func rankSteps(b *binding) error {
 	p, j := b.plan, &b.plan.Job
 	j.Sampled, j.TopK, j.Seed = b.PairMethod == "mean", b.PairsPerSample, uint64(b.Seed)
 	j.NormalizeQueries, j.NormalizeScores = !b.NoNormalization, !b.NoScoreNormalization
-	meanShare := b.totalShare() / float64(j.Segments)
+	total, err := b.totalShare()
+	if err != nil {
+		return err
+	}
+	queries, err := b.teamCount(j.Segments)
+	if err != nil {
+		return err
+	}
 	for query := range j.Inputs.Share {
-		j.Inputs.Share[query] /= meanShare
+		j.Inputs.Share[query] /= total / float64(queries)
 	}
 	p.Scratch.Ranked, p.Scratch.PerSegment = b.rows, j.Segments
 	p.each(lossmath.RankDocument, b.rows)
@@ -154,10 +161,17 @@ func rankSteps(b *binding) error {
 
 // queryMetricSteps plans NDCG, MAP and precision.
 func queryMetricSteps(b *binding, name string) error {
+	if !b.grouped && b.Team != nil {
+		return b.needAllRows(name + " without query ids")
+	}
 	if err := b.rankQueries(); err != nil {
 		return err
 	}
-	j, total := &b.plan.Job, b.totalShare()
+	total, err := b.totalShare()
+	if err != nil {
+		return err
+	}
+	j := &b.plan.Job
 	b.plan.total(lossmath.QueryScore, 1, j.Segments)
 	b.plan.Finish = func(sum float64) float64 { return sum / total }
 	j.Inputs.SegmentAt = nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/lossmath"
+	"github.com/coppice-ml/coppice/internal/team"
 )
 
 // Settings are the objective and the parameters that objectives and metrics read. The zero value
@@ -35,6 +36,10 @@ type Settings struct {
 	// lambdarank_normalization, lambdarank_score_normalization and ndcg_exp_gain.
 	NoNormalization, NoScoreNormalization, LinearGain bool
 	Seed                                              int
+	// Team is the workers that hold the other shards of the dataset, or nil. All of them must make
+	// the same objectives and metrics, and call their methods, in the same order. A shard may be
+	// empty, and holds each of its queries whole. BaseScore leaves any error in the Team.
+	Team *team.Team
 }
 
 var noises = map[string]lossmath.Noise{

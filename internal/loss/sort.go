@@ -83,3 +83,16 @@ func (s *sorter) radix(pool *parallel.Pool, values []uint64) {
 	}
 	copy(values, source)
 }
+
+// sorterBytes is the most memory that a sorter keeps for these segments.
+func sorterBytes(starts []uint32) int {
+	longest := 0
+	for i := 1; i < len(starts); i++ {
+		longest = max(longest, int(starts[i]-starts[i-1]))
+	}
+	bytes := 8 * int(starts[len(starts)-1])
+	if longest >= radixFrom {
+		bytes += 8*longest + 4*digitCount*(longest/(4*radixFrom)+1)
+	}
+	return bytes
+}

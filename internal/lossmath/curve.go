@@ -19,9 +19,10 @@ func CurveKey(j *Job, _, row int) {
 		i := output*j.Rows + row
 		// The other links keep the order of the margins.
 		score := j.Margins[i]
-		if j.Link == SoftmaxLink {
+		switch j.Link {
+		case SoftmaxLink:
 			score = s.probability(score)
-		} else if j.Link == StepLink {
+		case StepLink:
 			score = float32(indicator(score > 0))
 		}
 		j.Scratch.Keys[i] = ^AscendingKey(score)

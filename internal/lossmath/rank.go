@@ -79,9 +79,10 @@ func (j *Job) Pair(q *Query, upper, lower int) Gradient {
 	a, b := &j.Scratch.Ranked[q.Start+upper], &j.Scratch.Ranked[q.Start+lower]
 	// The stake is how much the metric would change if the two swapped places.
 	stake := q.Unit
-	if j.Formula == NDCG {
+	switch j.Formula {
+	case NDCG:
 		stake *= Abs32(a.Gain-b.Gain) * (a.Discount - b.Discount)
-	} else if j.Formula == MAP {
+	case MAP:
 		between := j.Scratch.Ranked[q.Start+lower-1].Discount - a.Discount
 		stake *= Abs32((a.Hits+b.Gain)/float32(upper+1) - b.Hits/float32(lower+1) + between)
 	}

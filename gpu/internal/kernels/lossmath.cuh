@@ -471,9 +471,10 @@ __device__ inline void CurveKey(lossmath::Job* j, int64_t unused, int64_t row) {
     int64_t output = counter;
     int64_t i = gocuda::add(gocuda::mul(output, j->Rows), row);
     float score = j->Margins[i];
-    if (j->Link == int32_t(4)) {
+    const auto tag = j->Link;
+    if (tag == int32_t(4)) {
       score = s.probability(score);
-    } else if (j->Link == int32_t(3)) {
+    } else if (tag == int32_t(3)) {
       score = static_cast<float>(lossmath::indicator((score > 0x0p+00f)));
     }
     j->Scratch.Keys[i] = uint32_t(~lossmath::AscendingKey(score));
@@ -855,9 +856,10 @@ __device__ inline lossmath::Gradient Job::Pair(lossmath::Query* q, int64_t upper
   lossmath::Document* a = (&j->Scratch.Ranked[gocuda::add(q->Start, upper)]);
   lossmath::Document* b = (&j->Scratch.Ranked[gocuda::add(q->Start, lower)]);
   float stake = q->Unit;
-  if (j->Formula == int32_t(19)) {
+  const auto tag = j->Formula;
+  if (tag == int32_t(19)) {
     stake = (stake * (lossmath::Abs32((a->Gain - b->Gain)) * (a->Discount - b->Discount)));
-  } else if (j->Formula == int32_t(20)) {
+  } else if (tag == int32_t(20)) {
     float between = (j->Scratch.Ranked[gocuda::sub(gocuda::add(q->Start, lower), int64_t(1))].Discount - a->Discount);
     stake = (stake * lossmath::Abs32(((((a->Hits + b->Gain) / static_cast<float>(gocuda::add(upper, int64_t(1)))) - (b->Hits / static_cast<float>(gocuda::add(lower, int64_t(1))))) + between)));
   }

@@ -51,10 +51,8 @@ func layOut(plan *loss.Plan) (buffers []buffer, bytes int) {
 		size := slice.Len() * int(field.Type.Elem().Size())
 		place(unsafe.Offsetof(plan.Job.Inputs)+field.Offset, size, unsafe.Slice((*byte)(slice.UnsafePointer()), size))
 	}
-	lengths := reflect.ValueOf(plan.Scratch)
 	for field := range reflect.TypeFor[lossmath.Scratch]().Fields() {
-		size := int(lengths.FieldByName(field.Name).Int()) * int(field.Type.Elem().Size())
-		place(unsafe.Offsetof(plan.Job.Scratch)+field.Offset, size, nil)
+		place(unsafe.Offsetof(plan.Job.Scratch)+field.Offset, plan.Scratch.Bytes(field), nil)
 	}
 	return buffers, bytes
 }

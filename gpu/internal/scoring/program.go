@@ -9,6 +9,7 @@ import (
 	"github.com/coppice-ml/coppice/gpu/internal/kernels"
 	"github.com/coppice-ml/coppice/gpu/memory"
 	"github.com/coppice-ml/coppice/internal/loss"
+	"github.com/coppice-ml/coppice/internal/lossmath"
 )
 
 const (
@@ -94,9 +95,23 @@ func (p *program) enqueue(stream *cuda.Stream, margins, gradients cuda.Ptr) {
 			grid.X, grid.Y = min(grid.X, sumBlocksPerProcessor*stream.Context().Processors), min(sums, maxGridY)
 			stream.Zero(p.sumsAt(), sums*sumBytes)
 			stream.Launch(p.kernels[i], grid, cuda.X(blockThreads), 0, p.job, int64(sums), int64(step.Items))
+			if p.plan.Team != nil && p.plan.Finish == nil {
+				p.combineSums(stream)
+			}
 		case loss.Sort:
 			p.enqueueSort(stream)
 		}
+	}
+}
+
+// combineSums waits for the stream, and adds the other workers' sums by way of the host.
+func (p *program) combineSums(stream *cuda.Stream) {
+	sums := make([]lossmath.Sum, p.plan.Scratch.Sums)
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&sums[0])), len(sums)*sumBytes)
+	stream.Download(bytes, p.sumsAt())
+	if stream.Sync() == nil {
+		stream.Fail(p.plan.Combine(sums))
+		stream.Upload(p.sumsAt(), bytes)
 	}
 }
 

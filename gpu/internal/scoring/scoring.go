@@ -2,6 +2,7 @@
 //
 // It knows no loss. It launches the steps of a [loss.Plan], whose stages tools/gocuda has
 // translated. Enqueue only enqueues, so it can be captured in a graph; its errors go to the stream.
+// With a team of workers it may wait for the stream and for them, and must not be captured.
 package scoring
 
 import (
@@ -91,7 +92,8 @@ func (m *Metric) Enqueue(stream *cuda.Stream, margins cuda.Ptr) {
 	stream.Download(m.sums, m.sumsAt())
 }
 
-// Value is the score of the last Enqueue, once the stream has been waited for.
+// Value is the score of the last Enqueue, once the stream has been waited for. With a team, each
+// call is an exchange with the other workers, which leaves any error in the team.
 func (m *Metric) Value() float64 {
 	return m.plan.Value(unsafe.Slice((*lossmath.Sum)(unsafe.Pointer(&m.sums[0])), m.plan.Scratch.Sums))
 }

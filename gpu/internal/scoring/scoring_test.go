@@ -1,6 +1,7 @@
 package scoring
 
 import (
+	"errors"
 	"math"
 	"strings"
 	"testing"
@@ -126,4 +127,37 @@ func TestRefusesCustomCode(t *testing.T) {
 	if _, err := NewMetric(d, work, m); err == nil || !strings.Contains(err.Error(), "mine") {
 		t.Errorf("got %v", err)
 	}
+}
+
+// The worker with no rows and the one with most are on the GPU, and the third is on the CPU.
+func TestWorkersGetTheBitsOfOne(t *testing.T) {
+	d := gputest.Device(t)
+	losstest.SameAsAlone(t, 150, func(host loss.Objective, hostMetrics []loss.Metric, values []float32) (_ []loss.Gradient, scores []float64, err error) {
+		work, err := d.NewWork(memory.Options{})
+		if err != nil {
+			return nil, nil, err
+		}
+		defer func() { err = errors.Join(err, work.Close()) }()
+		margins, marginsErr := memory.VectorOf(work.Job, "test", values)
+		gradients, gradientsErr := memory.NewVector[loss.Gradient](work.Job, "test", len(values))
+		round, roundErr := memory.VectorOf(work.Job, "test", []int32{1})
+		o, err := NewObjective(d, work, host, round.Ptr())
+		if err = errors.Join(err, marginsErr, gradientsErr, roundErr); err != nil {
+			return nil, nil, err
+		}
+		o.Enqueue(work.Stream, margins.Ptr(), gradients.Ptr())
+		for _, hostMetric := range hostMetrics {
+			m, err := NewMetric(d, work, hostMetric)
+			if err != nil {
+				return nil, nil, err
+			}
+			m.Enqueue(work.Stream, margins.Ptr())
+			if err := work.Stream.Sync(); err != nil {
+				return nil, nil, err
+			}
+			scores = append(scores, m.Value())
+		}
+		got := make([]loss.Gradient, len(values))
+		return got, scores, errors.Join(work.Stream.Sync(), gradients.Read(0, got))
+	}, 0, 2)
 }
