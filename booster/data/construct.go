@@ -63,7 +63,7 @@ func fillDense[T float32 | float64](rows, cols int, missing []T, at func(row, co
 // NewSparse checks compressed sparse rows, laid out as [Sparse] describes, and uses them without a copy.
 func NewSparse(cols int, rowStarts []int, indices []int32, values []float32, absent Absent) (*Sparse, error) {
 	m := &Sparse{Cols: cols, RowStarts: rowStarts, Indices: indices, Values: values, Absent: absent}
-	if err := m.check(); err != nil {
+	if err := m.Validate(); err != nil {
 		return nil, err
 	}
 	return m, nil

@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/coppice-ml/coppice/booster/data/internal/table"
+	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/csvtext"
 )
 
@@ -36,6 +37,7 @@ func ReadCSVFrom(r io.Reader, name string, options CSVOptions) (*Dataset, error)
 	if err != nil {
 		return nil, err
 	}
+	defer builder.Close()
 	file := &csvFile{builder: builder, delimiter: layout.Delimiter, progress: progress{size: in.size}}
 	err = parseChunks(chunks, name, layout.Lines, options.Threads, func() chunkParser {
 		return &csvChunk{file: file, block: builder.NewBlock()}
@@ -50,12 +52,8 @@ func ReadCSVFrom(r io.Reader, name string, options CSVOptions) (*Dataset, error)
 }
 
 func finish(builder *table.Builder) (*Dataset, error) {
-	d, x, err := builder.Finish()
-	if err != nil {
-		return nil, err
-	}
-	d.X = (*Dense)(x)
-	return (*Dataset)(d), nil
+	d, err := builder.Finish(func(x *table.Dense) model.Matrix { return (*Dense)(x) })
+	return (*Dataset)(d), err
 }
 
 // detectLayout looks at the start of the text, and leaves the chunker at the first row of data.

@@ -51,7 +51,9 @@ func TestChunksAndThreadsDoNotChangeTheResult(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, got := range []*Dataset{fromFile, mustRead(t, text, options)} {
+		paged := mustRead(t, text, CSVOptions{Label: "y", Threads: threads, Paged: true, CacheDir: t.TempDir()})
+		t.Cleanup(func() { _ = paged.Close() })
+		for _, got := range []*Dataset{fromFile, paged, mustRead(t, text, options)} {
 			if got.Fingerprint() != want.Fingerprint() || len(got.Warnings) > 0 {
 				t.Errorf("with %d threads the dataset differs, or has the warnings %q", threads, got.Warnings)
 			}

@@ -50,4 +50,9 @@ type CSVOptions struct {
 
 	// Threads is the number of goroutines that parse text. The default is one per core.
 	Threads int
+	// Paged keeps the features in a temporary file, for a table larger than memory. X is then a [Paged],
+	// with the values that it would have in memory. Close the dataset after use.
+	Paged bool
+	// CacheDir is the folder for that file. The default is in the user's cache folder.
+	CacheDir string
 }

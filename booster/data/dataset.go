@@ -7,7 +7,7 @@ import "github.com/coppice-ml/coppice/booster/model"
 type Dataset struct {
 	// Name labels the dataset in curves and messages.
 	Name string
-	// X holds the features: a *Dense, a *Sparse or any other matrix.
+	// X holds the features: a *Dense, a *Sparse, a *Paged or any other matrix.
 	X model.Matrix
 	// Features describes the columns of X. It is nil when they are unnamed numbers.
 	Features []model.Feature
@@ -40,7 +40,12 @@ func (d *Dataset) Rows() int {
 }
 
 // Matrix returns X. With Columns and StartMargins, it makes a Dataset a model.Table.
-func (d *Dataset) Matrix() model.Matrix { return d.X }
+func (d *Dataset) Matrix() model.Matrix {
+	if d == nil {
+		return nil
+	}
+	return d.X
+}
 
 // Columns returns Features.
 func (d *Dataset) Columns() []model.Feature { return d.Features }

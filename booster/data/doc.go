@@ -14,4 +14,6 @@
 //
 // For values in memory there is [FromStructs], or a Dataset literal around a matrix from [NewDense],
 // [FromRows], [FromMatrix] or [NewSparse]. All values are float32, and NaN is missing.
+//
+// Rows that do not fit in memory stay on disk with [CSVOptions.Paged] or [FromBatches].
 package data

@@ -35,6 +35,7 @@ func FromStructs[T any](rows []T, options CSVOptions) (*Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer builder.Close()
 	builder.Expect(len(rows))
 	block := builder.NewBlock()
 	for at := range rows {

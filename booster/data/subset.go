@@ -6,11 +6,12 @@ import (
 	"math"
 	"slices"
 
+	"github.com/coppice-ml/coppice/booster/data/internal/table"
 	"github.com/coppice-ml/coppice/booster/model"
 )
 
-// Subset copies the given rows, in the given order, into a new dataset. Sparse rows stay sparse.
-// The copy shares the descriptions of the columns with d, and has no warnings.
+// Subset copies the given rows, in the given order, into a new dataset. Sparse rows stay sparse,
+// and paged ones in their file. The copy shares the descriptions of the columns with d, and has no warnings.
 func (d *Dataset) Subset(rows []int) (*Dataset, error) {
 	if err := d.Validate(); err != nil {
 		return nil, err
@@ -53,6 +54,9 @@ func pickValues[T any](values []T, total int, rows []int) []T {
 }
 
 func pickMatrix(x model.Matrix, rows []int) model.Matrix {
+	if paged, ok := x.(*Paged); ok {
+		return table.Pick(paged, rows)
+	}
 	_, cols := x.Dims()
 	sparse, isSparse := x.(*Sparse)
 	if !isSparse {

@@ -9,7 +9,7 @@ import (
 )
 
 // Validate reports the first inconsistency in the dataset, counting rows from 0. A dataset without
-// labels is valid, as it can be scored. The values of X are not read: training checks them as it goes.
+// labels, or without rows, is valid. The values of X are not read: training checks them as it goes.
 func (d *Dataset) Validate() error {
 	if d == nil {
 		return errors.New("the dataset is nil")
@@ -30,9 +30,11 @@ func (d *Dataset) checkMatrix() error {
 	case nil:
 		return errors.New("the feature matrix X is nil")
 	case *Dense:
-		return x.check()
+		return x.Validate()
 	case *Sparse:
-		return x.check()
+		return x.Validate()
+	case *Paged:
+		return x.Err()
 	}
 	if rows, cols := d.X.Dims(); rows < 0 || cols < 0 {
 		return fmt.Errorf("the feature matrix has %d rows and %d columns", rows, cols)
@@ -40,7 +42,8 @@ func (d *Dataset) checkMatrix() error {
 	return nil
 }
 
-func (m *Dense) check() error {
+// Validate checks that Values has Rows times Cols entries.
+func (m *Dense) Validate() error {
 	if m == nil {
 		return errors.New("the feature matrix X is nil")
 	}
@@ -54,7 +57,8 @@ func checkShape(values, rows, cols int) error {
 	return nil
 }
 
-func (m *Sparse) check() error {
+// Validate checks the structure of the matrix, but not its values.
+func (m *Sparse) Validate() error {
 	switch {
 	case m == nil:
 		return errors.New("the feature matrix X is nil")
@@ -64,6 +68,8 @@ func (m *Sparse) check() error {
 		return fmt.Errorf("the sparse matrix has %d columns", m.Cols)
 	case len(m.Indices) != len(m.Values):
 		return fmt.Errorf("the sparse matrix has %d indices but %d values", len(m.Indices), len(m.Values))
+	case len(m.RowStarts) == 0 && len(m.Values) == 0:
+		return nil
 	case len(m.RowStarts) == 0 || m.RowStarts[0] != 0 || m.RowStarts[len(m.RowStarts)-1] != len(m.Values):
 		return fmt.Errorf("the sparse matrix's RowStarts must begin with 0 and end with the number of entries, %d", len(m.Values))
 	}

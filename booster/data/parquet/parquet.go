@@ -14,10 +14,11 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/data/internal/table"
+	"github.com/coppice-ml/coppice/booster/model"
 )
 
 const (
-	// maxCells is the limit on rows times columns: 32 GiB of float32.
+	// maxCells is the limit on rows times columns in memory: 32 GiB of float32.
 	maxCells = 1 << 33
 	// batchCells is about how many values are decoded at a time.
 	batchCells = 1 << 15
@@ -34,6 +35,7 @@ func Read(path string, options data.CSVOptions) (*data.Dataset, error) {
 		return nil, err
 	}
 	r := &reader{name: path, options: table.Options(options), onlyPart: len(parts) == 1}
+	defer func() { r.builder.Close() }()
 	for _, part := range parts {
 		if err := r.readPart(part); err != nil {
 			return nil, err
@@ -43,12 +45,8 @@ func Read(path string, options data.CSVOptions) (*data.Dataset, error) {
 	if err := r.builder.Merge(r.block, 0); err != nil {
 		return nil, err
 	}
-	d, x, err := r.builder.Finish()
-	if err != nil {
-		return nil, err
-	}
-	d.X = (*data.Dense)(x)
-	return (*data.Dataset)(d), nil
+	d, err := r.builder.Finish(func(x *table.Dense) model.Matrix { return (*data.Dense)(x) })
+	return (*data.Dataset)(d), err
 }
 
 type reader struct {
@@ -87,7 +85,10 @@ func (r *reader) readPart(part part) (err error) {
 	if err != nil {
 		return err
 	}
-	file, err := pq.OpenFile(handle, info.Size(), pq.SkipPageIndex(true), pq.SkipBloomFilters(true))
+	var file *pq.File
+	if err = checkFooter(handle, info.Size()); err == nil {
+		file, err = pq.OpenFile(handle, info.Size(), pq.SkipPageIndex(true), pq.SkipBloomFilters(true))
+	}
 	if err != nil {
 		return fmt.Errorf("%s: this is not a whole Parquet file: %w", part.path, err)
 	}
@@ -96,7 +97,7 @@ func (r *reader) readPart(part part) (err error) {
 		return err
 	}
 	for _, group := range file.RowGroups() {
-		if rows := group.NumRows(); rows < 0 || rows > maxCells/int64(max(len(columns), 1))-int64(r.rows) {
+		if rows := group.NumRows(); rows < 0 || !r.options.Paged && rows > maxCells/int64(max(len(columns), 1))-int64(r.rows) {
 			return fmt.Errorf("%s: the table has more cells than the limit of %d", part.path, int64(maxCells))
 		}
 		if err := r.readGroup(group, columns, part); err != nil {

@@ -69,8 +69,20 @@ func TestManyPagesAndRowGroups(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, err := parquet.Read(path, data.CSVOptions{Label: "Y"}); err != nil || got.Fingerprint() != want.Fingerprint() {
-		t.Errorf("the datasets differ, or there is the error %v", err)
+	for _, options := range []data.CSVOptions{{Label: "Y"}, {Label: "Y", Paged: true, CacheDir: t.TempDir()}} {
+		if got, err := parquet.Read(path, options); err != nil || got.Fingerprint() != want.Fingerprint() || got.Close() != nil {
+			t.Errorf("the datasets differ, or there is the error %v", err)
+		}
+	}
+}
+
+func TestHugeListInMetadata(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "huge.parquet")
+	if err := os.WriteFile(path, []byte("PAR1\x29\xfc\xfe\xff\xff\xff\x07\x07\x00\x00\x00PAR1"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := parquet.Read(path, data.CSVOptions{}); err == nil || !strings.Contains(err.Error(), "metadata is damaged") {
+		t.Errorf("got the error %v", err)
 	}
 }
 

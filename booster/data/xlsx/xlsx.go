@@ -17,6 +17,7 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/data/internal/table"
+	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/csvtext"
 )
 
@@ -150,6 +151,7 @@ func (r *sheetReader) read(warnings []string) (*data.Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer builder.Close()
 	block := builder.NewBlock()
 	for _, record := range layout.Sample {
 		r.addRow(block, record)
@@ -171,12 +173,8 @@ func (r *sheetReader) read(warnings []string) (*data.Dataset, error) {
 			return nil, fmt.Errorf("%s: the table has more cells than the limit of %d", r.name, maxCells)
 		}
 	}
-	d, x, err := builder.Finish()
-	if err != nil {
-		return nil, err
-	}
-	d.X = (*data.Dense)(x)
-	return (*data.Dataset)(d), nil
+	d, err := builder.Finish(func(x *table.Dense) model.Matrix { return (*data.Dense)(x) })
+	return (*data.Dataset)(d), err
 }
 
 func (r *sheetReader) addRow(block *table.Block, record csvtext.Record) {

@@ -13,13 +13,14 @@ import (
 
 const maxWarnings = 20
 
-// Finish decides the columns that are still open and returns the dataset, with its matrix apart.
-func (b *Builder) Finish() (*Dataset, *Dense, error) {
+// Finish decides the columns that are still open and returns the dataset.
+// Rows in memory become its X through wrap, since this package cannot name data.Dense.
+func (b *Builder) Finish(wrap func(*Dense) model.Matrix) (*Dataset, error) {
 	if b.rows == 0 && (b.options.Features == nil || b.options.Label != "") {
-		return nil, nil, fmt.Errorf("%s: there are no rows of data", b.source.Name)
+		return nil, fmt.Errorf("%s: there are no rows of data", b.source.Name)
 	}
 	if err := b.settle(true); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	names := make([][]string, len(b.columns))
 	var changes []recoding
@@ -30,7 +31,7 @@ func (b *Builder) Finish() (*Dataset, *Dense, error) {
 		var codes []float32
 		if names[slot], codes = b.categorize(c); c.role == roleLabel {
 			if err := b.checkClasses(c, codes); err != nil {
-				return nil, nil, err
+				return nil, err
 			}
 		}
 		if c.known == nil && c.role != roleGroup {
@@ -42,17 +43,25 @@ func (b *Builder) Finish() (*Dataset, *Dense, error) {
 
 	d := &Dataset{Features: slices.Clone(b.options.Features)}
 	if err := b.fillExtras(d, names[b.features:]); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	x := &Dense{Rows: b.rows, Cols: b.features, Values: b.x.values()}
-	b.blankChosenNumbers(x)
+	if b.spool != nil {
+		b.spool.blanks = b.chosenNumbers()
+		d.X, b.spool = b.spool.Matrix(), nil
+	} else {
+		x := &Dense{Rows: b.rows, Cols: b.features, Values: b.x.values()}
+		b.chosenNumbers().apply(x.Values)
+		d.X = wrap(x)
+	}
+	head := &Dense{Rows: min(b.rows, mixedEvidence, max(segmentValues/b.features, cleanEvidence)), Cols: b.features}
+	head.Values = d.X.ReadRows(0, head.Rows, nil)
 	for slot, c := range b.columns[:b.features] {
 		if b.options.Features != nil {
 			d.Features[slot].Categories = names[slot]
 			continue
 		}
 		d.Features = append(d.Features, model.Feature{Name: c.name, Categorical: !c.settled, Categories: names[slot]})
-		b.reviewFeature(x, slot, len(names[slot]))
+		b.reviewFeature(head, slot, len(names[slot]))
 	}
 	if b.blankRows > 0 {
 		b.Warn("rows with nothing but empty cells were kept, with every value missing: %d", b.blankRows)
@@ -60,20 +69,31 @@ func (b *Builder) Finish() (*Dataset, *Dense, error) {
 	if d.Warnings = b.warnings; len(b.warnings) > maxWarnings {
 		d.Warnings = append(b.warnings[:maxWarnings:maxWarnings], fmt.Sprintf("%s: %d more warnings are not shown", b.source.Name, len(b.warnings)-maxWarnings))
 	}
-	return d, x, nil
+	return d, nil
 }
 
-// blankChosenNumbers makes the numbers in Options.Missing missing in any spelling, such as -999.0 for -999.
-func (b *Builder) blankChosenNumbers(x *Dense) {
-	var numbers []float32
+// blanks makes the numbers in Options.Missing missing in any spelling, such as -999.0 for -999.
+type blanks struct {
+	numbers []float32
+	numeric []bool
+}
+
+func (b *Builder) chosenNumbers() (chosen blanks) {
 	for _, text := range b.options.Missing {
 		if value, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil && !math.IsNaN(value) {
-			numbers = append(numbers, float32(value))
+			chosen.numbers = append(chosen.numbers, float32(value))
 		}
 	}
-	for at := 0; at < len(x.Values) && len(numbers) > 0; at++ {
-		if slices.Contains(numbers, x.Values[at]) && b.columns[at%x.Cols].settled {
-			x.Values[at] = missingValue
+	for _, c := range b.columns[:b.features] {
+		chosen.numeric = append(chosen.numeric, c.settled)
+	}
+	return chosen
+}
+
+func (b blanks) apply(rows []float32) {
+	for at := 0; at < len(rows) && len(b.numbers) > 0; at++ {
+		if slices.Contains(b.numbers, rows[at]) && b.numeric[at%len(b.numeric)] {
+			rows[at] = missingValue
 		}
 	}
 }

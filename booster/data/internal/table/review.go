@@ -38,7 +38,7 @@ func (b *Builder) reviewPrecision(c *column) {
 	}
 }
 
-// reviewFeature warns of a feature that is unlikely to be what the user wants to train on.
+// reviewFeature warns of a feature that is unlikely to be what the user wants to train on. x holds the first rows.
 func (b *Builder) reviewFeature(x *Dense, slot, categories int) {
 	c := b.columns[slot]
 	b.reviewPrecision(c)
@@ -46,19 +46,19 @@ func (b *Builder) reviewFeature(x *Dense, slot, categories int) {
 	case c.cells == 0:
 		b.Warn("column %s has no values", c)
 	case x.Rows < cleanEvidence:
-	case categories*10 > x.Rows*9 || c.kind == csvtext.Number && looksLikeID(c.name, x, slot):
+	case categories*10 > b.rows*9 || c.kind == csvtext.Number && looksLikeID(c.name, x, slot):
 		b.Warn("column %s looks like an id, which differs in every row and teaches a model nothing; add it to Ignore", c)
 	}
 }
 
-// looksLikeID looks in the first rows for a counter, or for different whole numbers under a name like an id's.
+// looksLikeID looks for a counter, or for different whole numbers under a name like an id's.
 func looksLikeID(name string, x *Dense, slot int) bool {
 	lower := strings.ToLower(name)
 	named := lower == "id" || strings.HasSuffix(lower, "_id") || strings.HasSuffix(lower, " id") ||
 		strings.HasSuffix(name, "Id") || strings.HasSuffix(name, "ID") && name != strings.ToUpper(name)
-	rows, counts := min(x.Rows, mixedEvidence), true
+	counts := true
 	seen := map[float32]bool{}
-	for row := range rows {
+	for row := range x.Rows {
 		value := x.Values[row*x.Cols+slot]
 		counts = counts && value == x.Values[slot]+float32(row)
 		if float64(value) != math.Trunc(float64(value)) || seen[value] || !counts && !named {

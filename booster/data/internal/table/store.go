@@ -84,10 +84,13 @@ func recode(rows []float32, width int, changes []recoding) {
 func (b *Builder) recodeStored(changes []recoding) {
 	var ofX, ofExtras []recoding
 	for _, change := range changes {
-		if change.slot < b.features {
-			ofX = append(ofX, change)
-		} else {
+		switch {
+		case change.slot >= b.features:
 			ofExtras = append(ofExtras, recoding{change.slot - b.features, change.values})
+		case b.spool != nil:
+			b.spool.Recode(change.slot, change.values)
+		default:
+			ofX = append(ofX, change)
 		}
 	}
 	for _, segment := range b.x.segments {

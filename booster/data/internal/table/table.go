@@ -38,6 +38,8 @@ type Options struct {
 	HeaderLine  int
 	NoHeader    bool
 	Threads     int
+	Paged       bool
+	CacheDir    string
 }
 
 // Dataset has the fields of data.Dataset, and converts to it.
@@ -83,7 +85,9 @@ type Builder struct {
 	chosenMissing map[string]csvtext.Kind
 	file          csvtext.Tally
 
+	// The features go to x, or to spool if they are paged.
 	x, extras store
+	spool     *Spool
 	rows      int
 	// jumps holds each row that does not start on the line after the previous row's.
 	jumps     []jump
@@ -118,8 +122,21 @@ func New(source Source, options Options) (*Builder, error) {
 		return nil, fmt.Errorf("%s: %w", source.Name, err)
 	}
 	b.x.width, b.extras.width = b.features, len(b.columns)-b.features
-	b.publishRoutes()
+	if b.publishRoutes(); options.Paged {
+		var err error
+		if b.spool, err = NewSpool(options.CacheDir, b.features); err != nil {
+			return nil, err
+		}
+		b.x.width = 0
+	}
 	return b, nil
+}
+
+// Close removes the file of paged rows, unless Finish has handed it on. It does nothing to a nil Builder.
+func (b *Builder) Close() {
+	if b != nil && b.spool != nil {
+		b.spool.Discard()
+	}
 }
 
 func (o *Options) check() error {
@@ -128,6 +145,8 @@ func (o *Options) check() error {
 		return fmt.Errorf("the option Decimal is %q: it must be '.' or ','", o.Decimal)
 	case o.DateOrder != "" && o.DateOrder != "dmy" && o.DateOrder != "mdy":
 		return fmt.Errorf(`the option DateOrder is %q: it must be "dmy" or "mdy"`, o.DateOrder)
+	case o.CacheDir != "" && !o.Paged:
+		return fmt.Errorf("the option CacheDir needs Paged")
 	case o.Label == "" && (len(o.ExtraLabels) > 0 || o.LabelUpper != ""):
 		return fmt.Errorf("the options ExtraLabels and LabelUpper need a Label")
 	case len(o.ExtraLabels) > 0 && (o.LabelUpper != "" || len(o.Classes) > 0):
@@ -185,6 +204,11 @@ func (b *Builder) Merge(block *Block, linesBefore int) error {
 		}
 	}
 	recode(block.values, len(b.columns), changes)
+	if b.spool != nil {
+		if err := b.spool.Append(block.values, len(b.columns)); err != nil {
+			return fmt.Errorf("%s: %w", b.source.Name, err)
+		}
+	}
 	b.x.add(block.values, len(b.columns), 0)
 	b.extras.add(block.values, len(b.columns), b.features)
 	b.rows += len(block.lines)
