@@ -194,6 +194,8 @@ func TestBadRequests(t *testing.T) {
 		opts  model.PredictOptions
 	}{
 		"there is no data":                   {&data.Dataset{}, model.PredictOptions{}},
+		"do not make a matrix":               {&data.Dataset{X: &data.Dense{Rows: 2, Cols: 3}}, model.PredictOptions{}},
+		"has no matrix":                      {(*data.Dataset)(nil), model.PredictOptions{}},
 		"unknown kind of output":             {&data.Dataset{X: x}, model.PredictOptions{Output: 9}},
 		"cannot use -1 threads":              {&data.Dataset{X: x}, model.PredictOptions{Threads: -1}},
 		"has 2 base margins":                 {&data.Dataset{X: x, BaseMargin: []float32{1, 2}}, model.PredictOptions{}},

@@ -21,7 +21,8 @@ def category_names(stored: dict[str, Any]) -> list[Any]:
 def predict_by_name(booster: xgb.Booster, rows: np.ndarray) -> list[float] | None:
     """Predicts from a frame whose categories are in another order, which XGBoost has to recode."""
     # XGBoost does not escape a backslash before a "u", which Python's parser refuses.
-    stored = json.loads(booster.save_raw("json").replace(b"\\u", b"u"))["learner"]["gradient_booster"]["model"]["cats"]["enc"]
+    document = json.loads(booster.save_raw("json").replace(b"\\u", b"u"))
+    stored = document["learner"]["gradient_booster"]["model"]["cats"]["enc"]
     names = [category_names(feature) for feature in stored]
     if not names or [bool(n) for n in names] != [kind == "c" for kind in booster.feature_types or []]:
         return None
