@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/coppice-ml/coppice/booster/collective"
+	"github.com/coppice-ml/coppice/booster/collective/paramserver"
 )
 
 // Team combines values over all workers. A nil Team is a worker on its own, whose values stay as
@@ -15,6 +16,14 @@ type Team struct {
 	ctx  context.Context //nolint:containedctx // a Team lives within one call of Train
 	comm collective.Communicator
 	err  error
+
+	server *paramserver.Server[int64]
+	pushed []pushed
+}
+
+type pushed struct {
+	key    string
+	values []int64
 }
 
 // New returns nil unless there are other workers.
@@ -58,6 +67,46 @@ func (t *Team) Gather(message []byte) (messages [][]byte, own int) {
 		}
 	}
 	return [][]byte{message}, 0
+}
+
+// Push starts to sum values in the background. They change in Wait, and until then the Team takes
+// only further pushes.
+func (t *Team) Push(key string, values []int64) {
+	if t == nil || t.err != nil {
+		return
+	}
+	if t.server == nil {
+		t.server = paramserver.New[int64](t.comm, paramserver.Options{})
+	}
+	t.err = t.server.Push(key, values)
+	t.pushed = append(t.pushed, pushed{key, values})
+}
+
+// Wait replaces the pushed values by their sums.
+func (t *Team) Wait() {
+	if t == nil {
+		return
+	}
+	for _, p := range t.pushed {
+		if t.err == nil {
+			t.err = t.server.Pull(t.ctx, p.key, p.values)
+		}
+	}
+	t.pushed = t.pushed[:0]
+}
+
+// Close ends the work in the background. After a failed run it also leaves the job, so that the
+// other workers do not wait for this one.
+func (t *Team) Close(failed bool) {
+	if t == nil {
+		return
+	}
+	if t.server != nil {
+		_ = t.server.Close() // never fails
+	}
+	if failed {
+		_ = t.comm.Shutdown() // the run's own error says more
+	}
 }
 
 // Words views structs of 64-bit integers as those integers.
