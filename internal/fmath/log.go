@@ -13,14 +13,14 @@ func Log(x float64) float64 {
 	if x > math.MaxFloat64 {
 		return x
 	}
-	exponent := 0
+	exponent := int64(0)
 	if x < 0x1p-1022 {
 		x *= 0x1p54
 		exponent = -54
 	}
 	// Split x into a power of two and a factor between the square roots of 1/2 and 2.
 	const rootHalfBits = 0x3fe6a09e667f3bcd
-	bits := int(math.Float64bits(x))
+	bits := int64(math.Float64bits(x))
 	shift := (bits - rootHalfBits) >> 52
 	f := math.Float64frombits(uint64(bits-shift<<52)) - 1
 	k := float64(exponent + shift)
