@@ -38,8 +38,10 @@ func TestBatchesEqualTheWholeFile(t *testing.T) {
 	if want := mustRead(t, header+first+second, CSVOptions{Label: "y"}); got.Fingerprint() != want.Fingerprint() {
 		t.Errorf("got  %s\nwant %s", describe(got), describe(want))
 	}
-	if got.Close() != nil || got.Close() != nil {
-		t.Error("Close failed")
+	for range 2 {
+		if err := got.Close(); err != nil {
+			t.Error(err)
+		}
 	}
 	if left, _ := os.ReadDir(dir); len(left) > 0 {
 		t.Errorf("left behind: %v", left)

@@ -48,17 +48,20 @@ func Read(path, sheet string, options data.CSVOptions) (d *data.Dataset, err err
 	}
 	defer func() { _ = book.Close() }() // It only removes temporary files.
 
-	sheet, warnings, err := chooseSheet(book, sheet)
+	chosen, warnings, err := chooseSheet(book, sheet)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	rows, err := book.Rows(sheet)
+	rows, err := book.Rows(chosen)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	defer func() { _ = rows.Close() }() // Its errors were seen by next.
-	r := &sheetReader{name: fmt.Sprintf("%s, sheet %q", path, sheet), rows: rows, options: table.Options(options)}
-	return r.read(warnings)
+	r := &sheetReader{name: fmt.Sprintf("%s, sheet %q", path, chosen), rows: rows, options: table.Options(options)}
+	if d, err = r.read(warnings); err != nil && chosen != sheet && book.SheetCount > 1 {
+		err = fmt.Errorf("%w (to read another sheet, name one of %q)", err, book.GetSheetList())
+	}
+	return d, err
 }
 
 func chooseSheet(book *excelize.File, wanted string) (sheet string, warnings []string, err error) {
