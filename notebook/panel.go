@@ -18,7 +18,7 @@ import (
 const (
 	fullWidth   = 940
 	halfWidth   = 470
-	chartHeight = 300
+	chartHeight = 350
 )
 
 // runCard is the panel of a run, during training and after it.
@@ -68,10 +68,15 @@ func partialNotice(record *store.Record) view.View {
 
 func smallPrint(record *store.Record) string {
 	settings := paramTexts(record.Given)
-	if objective := paramTexts(record.Used)["objective"]; objective != "" && settings["objective"] == "" {
+	if record.CustomObjective != "" {
+		settings["custom objective"] = record.CustomObjective
+	} else if objective := paramTexts(record.Used)["objective"]; objective != "" && settings["objective"] == "" {
 		settings["objective"] = objective + " (chosen from the label)"
 	}
 	parts := slices.Concat([]string{spellSettings(settings)}, record.Steering, []string{record.DeviceNote})
+	if record.Waited > 0 && record.Ending != "" {
+		parts = append(parts, "the time leaves out "+view.Duration(record.Waited)+" of pauses and slow motion")
+	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
 }
 

@@ -101,12 +101,16 @@ func (runs Runs) view() (view.View, error) {
 			curves = append(curves, viz.Run{Name: cmp.Or(record.Name, fmt.Sprint("run ", i+1)), History: record.History})
 		}
 	}
-	headings := []string{"run", "state", "rounds", "best score", "time", "device", "data", "parameters"}
+	headings := []string{"run", "state", "rounds", "best score", "time", "peak memory", "device", "parameters", "data"}
+	header := view.Header{Title: view.Count(len(runs), "run")}
+	if last := len(headings) - 1; !slices.ContainsFunc(rows, func(row []view.Cell) bool { return row[last].Text != rows[0][last].Text }) {
+		header.Aside, headings = rows[0][last].Text, headings[:last]
+	}
 	views := []view.View{view.Table(headings, rows), moreRows(len(rows), len(runs))}
 	if len(curves) > 1 {
 		views = append(views, view.Chart(viz.CompareCurves(curves...).WithSize(fullWidth, 0)))
 	}
-	return view.Card(view.Header{Title: view.Count(len(runs), "run")}, views...), nil
+	return view.Card(header, views...), nil
 }
 
 func runRow(number int, record *store.Record) []view.Cell {
@@ -122,6 +126,6 @@ func runRow(number int, record *store.Record) []view.Cell {
 	return []view.Cell{
 		{Text: cmp.Or(record.Name, fmt.Sprint("run ", number)), Strong: true}, {Text: state(record).Badge, Strong: !record.Complete()},
 		{Text: rounds, Number: true}, {Text: score}, {Text: view.Duration(record.Elapsed), Number: true},
-		{Text: record.History.Device}, {Text: record.Dataset}, {Text: params},
+		{Text: view.Bytes(record.History.Memory.Peak), Number: true}, {Text: record.History.Device}, {Text: params}, {Text: record.Dataset},
 	}
 }

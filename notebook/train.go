@@ -55,10 +55,14 @@ func (r *recipe) identify() (*store.Record, error) {
 	// Every device gives the same model, but whoever names one wants to see its time and memory.
 	family := store.Key(train.Fingerprint, valid.Fingerprint, string(r.params), fmt.Sprint(r.opts.EarlyStopping),
 		cmp.Or(r.opts.Device, "auto"), r.customKey(train.Dataset, params))
-	return &store.Record{
+	record := &store.Record{
 		ID:   store.ID{Kind: store.Training, Family: family, Rounds: r.opts.Rounds},
 		Name: r.opts.Name, Dataset: train.Name, Given: r.params, Total: r.opts.Rounds,
-	}, nil
+	}
+	if r.opts.Objective != nil {
+		record.CustomObjective = cmp.Or(r.opts.Objective.Name, "unnamed")
+	}
+	return record, nil
 }
 
 // options translates the recipe, once identify has loaded its data.
@@ -115,7 +119,7 @@ func (r *recipe) do(ctx context.Context, record, earlier *store.Record, panel *l
 			return err
 		}
 		opts.FromHistory = start.History
-		record.Elapsed, record.Steering, record.Eta = start.Elapsed, start.Steering, start.Eta
+		record.Elapsed, record.Waited, record.Steering, record.Eta = start.Elapsed, start.Waited, start.Steering, start.Eta
 		if start == earlier {
 			record.Total, opts.Rounds = start.Total, start.Total
 		}
@@ -134,6 +138,7 @@ func (r *recipe) do(ctx context.Context, record, earlier *store.Record, panel *l
 	started := time.Now()
 	result, err := booster.Train(ctx, r.train.Dataset(), params, opts)
 	record.Elapsed += time.Since(started) - watcher.paused
+	record.Waited += watcher.paused
 	if result == nil || result.Model == nil || result.Model.Rounds() == 0 {
 		return err
 	}

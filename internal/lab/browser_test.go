@@ -6,7 +6,6 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
@@ -56,7 +55,7 @@ func startSession(t *testing.T, cells []string) session {
 		t.Fatal(err)
 	}
 	writeFile(t, filepath.Join(dir, "penguins.csv"), string(penguins))
-	writeFile(t, filepath.Join(dir, "live #1.ipynb"), notebookOf(cells...))
+	writeFile(t, filepath.Join(dir, "live #1.ipynb"), string(NewNotebook(cells...)))
 
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -96,19 +95,10 @@ func startSession(t *testing.T, cells []string) session {
 	t.Cleanup(tab.Close)
 	s := session{t, tab}
 	s.do(chromedp.EmulateViewport(1400, 1400), chromedp.Navigate(address+"?token="+token))
-	s.wait(`window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status == 'idle' && !document.querySelector('#jupyterlab-splash')`)
+	s.wait(`(window.panel = [...window.jupyterapp?.shell.widgets('main') ?? []].find(widget => widget.sessionContext))
+		?.sessionContext.session?.kernel?.connectionStatus == 'connected' && !document.querySelector('#jupyterlab-splash')`)
+	s.eval("panel.sessionContext.ready")
 	return s
-}
-
-func notebookOf(sources ...string) string {
-	var cells []map[string]any
-	for i, source := range sources {
-		cells = append(cells, map[string]any{"cell_type": "code", "id": fmt.Sprint("c", i), "source": source,
-			"metadata": struct{}{}, "outputs": []any{}, "execution_count": nil})
-	}
-	content, _ := json.Marshal(map[string]any{"cells": cells, "nbformat": 4, "nbformat_minor": 5,
-		"metadata": map[string]any{"kernelspec": map[string]string{"name": KernelName, "display_name": "Go"}}})
-	return string(content)
 }
 
 func (s session) do(actions ...chromedp.Action[chromedp.Void]) {
@@ -137,10 +127,9 @@ func (s session) wait(condition string) {
 // run starts a cell, and returns a JavaScript expression for the text of its output.
 func (s session) run(cell int) (output string) {
 	s.t.Helper()
-	const notebook = "jupyterapp.shell.currentWidget.content"
-	s.eval(fmt.Sprintf(`(%s.activeCellIndex = %d, window.cellEnded = false,
-		void jupyterapp.commands.execute('notebook:run-cell').finally(() => window.cellEnded = true))`, notebook, cell))
-	return fmt.Sprintf(`%s.widgets[%d].outputArea.node.innerText.replace(/\s+/g, ' ')`, notebook, cell)
+	s.eval(fmt.Sprintf(`(panel.content.activeCellIndex = %d, window.cellEnded = false,
+		void jupyterapp.commands.execute('notebook:run-cell').finally(() => window.cellEnded = true))`, cell))
+	return fmt.Sprintf(`panel.content.widgets[%d].outputArea.node.innerText.replace(/\s+/g, ' ')`, cell)
 }
 
 // number waits for a pattern in an output, and returns the number in its first group.
@@ -194,8 +183,12 @@ func TestLiveTrainingInJupyterLab(t *testing.T) {
 	if still := s.number(out, `paused .* round ([\d,]+) of 9,100`); still != pausedAt {
 		t.Errorf("the paused run went from round %d to %d", pausedAt, still)
 	}
+	s.click(".coppice-controls [name=eta]")
 	s.eval(`document.querySelector('.coppice-controls [name=eta]').select()`)
-	s.do(chromedp.SendKeys(chromedp.CSS(".coppice-controls [name=eta]"), "0.2\r"))
+	s.do(chromedp.KeyEvent("0.2\r"))
+	if typed := s.eval(`document.querySelector('.coppice-controls [name=eta]').value`); typed != "0.2" {
+		t.Fatalf("the field has %q, and the focus is on %s", typed, s.eval("document.activeElement.outerHTML.slice(0, 200)"))
+	}
 	if changedAt := s.number(out, `eta changed to 0.2 after round (\d+)`); changedAt != pausedAt {
 		t.Errorf("the learning rate changed after round %d, in a pause at %d", changedAt, pausedAt)
 	}
@@ -206,7 +199,7 @@ func TestLiveTrainingInJupyterLab(t *testing.T) {
 	s.wait("cellEnded && " + out + ".includes('the cell went on')")
 
 	// Completion needs gopls, and it has to know Coppice.
-	s.wait(`(await jupyterapp.shell.currentWidget.sessionContext.session.kernel.requestComplete(
+	s.wait(`(await panel.sessionContext.session.kernel.requestComplete(
 		{code: '%%\nrun.Hist', cursor_pos: 11})).content.matches?.some(match => match.startsWith('History'))`)
 }
 
@@ -216,7 +209,7 @@ func TestRenderReportsAFailedCell(t *testing.T) {
 	}
 	t.Setenv("COPPICE_LAB_HOME", filepath.Join(testenv.Root(t), ".cache", "lab"))
 	path := filepath.Join(t.TempDir(), "fails [1].ipynb")
-	writeFile(t, path, notebookOf("%%\n"+`notebook.Show(notebook.CSV("absent.csv", data.CSVOptions{}))`))
+	writeFile(t, path, string(NewNotebook("%%\n"+`notebook.Show(notebook.CSV("absent.csv", data.CSVOptions{}))`)))
 	_, err := Render(t.Context(), path, Options{Log: t.Output()})
 	if err == nil || !regexp.MustCompile(`(?s)stderr.*absent\.csv`).MatchString(err.Error()) || strings.Contains(err.Error(), "goroutine") {
 		t.Errorf("the error is: %v", err)

@@ -3,6 +3,7 @@ package lab
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -70,4 +71,16 @@ func splitNotebook(path string) (dir, name string, err error) {
 		err = fmt.Errorf("%s is a folder, not a notebook", path)
 	}
 	return dir, name, err
+}
+
+// NewNotebook returns a notebook for the kernel, as JSON, with a code cell for each source.
+func NewNotebook(sources ...string) []byte {
+	var cells []map[string]any
+	for i, source := range sources {
+		cells = append(cells, map[string]any{"cell_type": "code", "id": fmt.Sprint("cell-", i+1), "source": source,
+			"metadata": struct{}{}, "outputs": []any{}, "execution_count": nil})
+	}
+	content, _ := json.Marshal(map[string]any{"cells": cells, "nbformat": 4, "nbformat_minor": 5,
+		"metadata": map[string]any{"kernelspec": map[string]string{"name": KernelName, "display_name": "Go (Coppice)"}}})
+	return content
 }

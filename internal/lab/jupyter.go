@@ -89,23 +89,17 @@ func findJupyter(ctx context.Context) (found jupyter, version string, err error)
 	return jupyter{}, "", fmt.Errorf("%s comes without jupyter-nbconvert", lab)
 }
 
-// writeDefaultSettings spares a new user Jupyter's question about news, and follows the system's theme.
+// writeDefaultSettings spares a new user Jupyter's question about news.
 func writeDefaultSettings(configDir string) error {
 	dir := filepath.Join(configDir, "lab", "user-settings", "@jupyterlab", "apputils-extension")
+	path := filepath.Join(dir, "notification.jupyterlab-settings")
+	if _, err := os.Stat(path); err == nil {
+		return nil
+	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	for name, content := range map[string]string{
-		"notification.jupyterlab-settings": `{"fetchNews": "false"}`,
-		"themes.jupyterlab-settings":       `{"adaptive-theme": true}`,
-	} {
-		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
-			if err := atomicfile.WriteBytes(filepath.Join(dir, name), []byte(content)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return atomicfile.WriteBytes(path, []byte(`{"fetchNews": "false"}`))
 }
 
 // command prepares one of Jupyter's programs so that it finds the kernel.

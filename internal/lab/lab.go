@@ -172,7 +172,7 @@ func setUp(ctx context.Context, opts Options, withGopls bool) (*Lab, error) {
 	}
 	steps.Wait()
 	if ctx.Err() != nil {
-		return nil, fmt.Errorf("the set-up was interrupted, and goes on from here the next time: %w", ctx.Err())
+		return nil, fmt.Errorf("the set-up was interrupted (%w); the next one keeps the parts that are done", ctx.Err())
 	}
 	if err := errors.Join(jupyterErr, kernelErr, goplsErr); err != nil {
 		return nil, err

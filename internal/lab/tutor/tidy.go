@@ -64,10 +64,7 @@ func tidy(executed []byte, privatePaths ...string) ([]byte, error) {
 	if err := json.Unmarshal(executed, &doc); err != nil {
 		return nil, err
 	}
-	doc.Metadata = map[string]any{
-		"kernelspec":    map[string]string{"display_name": "Go (Coppice)", "language": "go", "name": lab.KernelName},
-		"language_info": map[string]string{"file_extension": ".go", "mimetype": "text/x-go", "name": "go"},
-	}
+	doc.Metadata["kernelspec"] = map[string]string{"display_name": "Go (Coppice)", "language": "go", "name": lab.KernelName}
 	for i, c := range doc.Cells {
 		for at, out := range c.Outputs {
 			if page, ok := out.Data["text/html"]; ok {

@@ -39,6 +39,8 @@ type Record struct {
 	Name, Dataset string
 	// Given and Used are parameters as JSON, before and after the defaults were filled in.
 	Given, Used []byte
+	// CustomObjective names the Go function that replaced the objective, if one did.
+	CustomObjective string
 	// Done and Total count rounds. Total is Rounds, unless more were added during training.
 	Done, Total int
 	Ending      booster.Ending
@@ -50,8 +52,9 @@ type Record struct {
 	Warnings []string
 	// DeviceNote says why the device was chosen.
 	DeviceNote string
-	Elapsed    time.Duration
-	Saved      time.Time
+	// Elapsed leaves out Waited, the time spent in pauses.
+	Elapsed, Waited time.Duration
+	Saved           time.Time
 
 	// History and Model, as UBJSON, belong to Training.
 	History *booster.History

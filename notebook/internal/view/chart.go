@@ -25,7 +25,7 @@ func Chart(chart *viz.Chart) View {
 
 // Image shows an encoded picture at a width in CSS pixels, or narrower if the page is.
 func Image(mime string, content []byte, width int, alt string) View {
-	return fixed(picture(mime, content, width, alt, "max-width:100%;height:auto;margin:4px 6px 4px 0;vertical-align:top"), alt)
+	return fixed(picture(mime, content, width, alt, "max-width:100%;height:auto;margin:4px 0;vertical-align:top"), alt)
 }
 
 func picture(mime string, content []byte, width int, alt, style string) string {

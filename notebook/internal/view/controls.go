@@ -15,7 +15,7 @@ func Controls(address string, eta float64, moreRounds int) View {
 	button := func(name, label, script string) string {
 		return fmt.Sprintf(`<button type="button" name="%s" %s;min-width:74px;cursor:pointer" onclick="%s">%s</button>`, name, look, script, label)
 	}
-	return fixed(`<div class="coppice-controls" style="font-size:13px">`+
+	return fixed(`<div class="coppice-controls" data-lm-suppress-shortcuts="true" style="font-size:13px">`+
 		button("pause", "Pause", `const pause=this.textContent=='Pause';this.textContent=pause?'Resume':'Pause';`+send(`pause?'pause':'resume'`))+
 		button("stop", "Stop", send(`'stop'`))+
 		button("more", fmt.Sprintf("+%d rounds", moreRounds), send(`'more'`))+

@@ -15,7 +15,7 @@ type Cell struct {
 	Bars []int
 }
 
-// Table lays out rows under a line of headings.
+// Table lays out rows under a line of headings. Cells beyond the headings are left out.
 func Table(headings []string, rows [][]Cell) View {
 	return View{func() string { return tableHTML(headings, rows) }, func() string { return tableText(headings, rows) }}
 }
@@ -38,7 +38,7 @@ func tableHTML(headings []string, rows [][]Cell) string {
 	b.WriteString("</tr></thead><tbody>")
 	for _, row := range rows {
 		b.WriteString("<tr>")
-		for col, cell := range row {
+		for col, cell := range row[:len(headings)] {
 			content := escape(cell.Text)
 			switch {
 			case cell.Faint:
@@ -62,7 +62,7 @@ func tableText(headings []string, rows [][]Cell) string {
 	}
 	for _, row := range rows {
 		fmt.Fprintln(w)
-		for _, cell := range row {
+		for _, cell := range row[:len(headings)] {
 			for _, height := range scaleBars(cell.Bars, 8) {
 				fmt.Fprintf(w, "%c", []rune(" ▁▂▃▄▅▆▇█")[height])
 			}

@@ -167,6 +167,6 @@ func Frame(page string, width, height int, title string, fallback View) View {
 
 // Beside puts two views side by side, if the page is wide enough.
 func Beside(left, right View) View {
-	const half = `<div style="display:inline-block;width:50%;min-width:340px;vertical-align:top">`
+	const half = `<div style="display:inline-block;width:49.5%;margin-right:0.5%;min-width:340px;vertical-align:top">`
 	return View{func() string { return "<div>" + half + left.HTML() + "</div>" + half + right.HTML() + "</div></div>" }, Stack(left, right).Text}
 }
