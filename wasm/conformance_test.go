@@ -72,6 +72,13 @@ func TestEveryXGBoostModelGivesTheLibrarysNumbers(t *testing.T) {
 			// Row 50 lies exactly on a threshold, and row 93 has gaps or odd category codes.
 			u := visit(t, m, wasm.Options{Rows: rows}, "#view=whatif&row=51")
 			u.showsWhatTheLibraryGives(m, rows, 50)
+			leaf := must(m.Predict(rows, model.PredictOptions{Output: model.Leaf})).Row(50)[eval[int](u, `+$("#path .note").textContent.split(" ")[1]`)]
+			u.click("#show-path")
+			u.sees("#details", "Leaf "+strconv.Itoa(int(leaf))+" ")
+			u.counts("#node-"+strconv.Itoa(int(leaf))+".lit", 1)
+			u.holds(`!/NaN|undefined/.test($("#view").textContent)`)
+			u.click("#tab-splits")
+			u.holds(`!/NaN|undefined/.test($("#view").textContent) && $$("#message *").length === 0`)
 
 			u.drop(filepath.Join(dir, "model"+[]string{".json", ".ubj"}[i%2]), toOpen)
 			u.sees("#title", "model.")

@@ -51,7 +51,7 @@ var loadFrame = sync.OnceValues(func() (*frame, error) {
 		return nil, err
 	}
 	f.Worker = "/* The Go runtime is under this licence:\n\n" + goLicense + "*/\n" + squeeze(goLoader) + f.Worker
-	for _, name := range []string{"theme", "layout", "figures"} {
+	for _, name := range []string{"theme", "layout", "views", "figures", "narrow"} {
 		sheet, err := sources.ReadFile("page/" + name + ".css")
 		if err != nil {
 			return nil, err

@@ -157,7 +157,7 @@ func TestTheThemeFollowsTheSystemUntilItIsSwitched(t *testing.T) {
 	const isDark = `parseInt(getComputedStyle(document.body).backgroundColor.slice(4)) < 100`
 	u.holds("!(" + isDark + ")")
 	u.prefer("dark")
-	u.holds(isDark)
+	u.check(u.tab.Wait(isDark))
 	u.click("#theme")
 	u.holds("!(" + isDark + ")")
 }
@@ -181,12 +181,12 @@ func TestWithoutScriptsOrWASMThePageShowsASummaryAndATree(t *testing.T) {
 
 	added := must(chromedp.Call(u.tab.Context(), page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: "delete globalThis.WebAssembly"}))
 	u.open(path, "")
-	must(chromedp.Call(u.tab.Context(), page.RemoveScriptToEvaluateOnNewDocument, page.RemoveScriptToEvaluateOnNewDocumentParams{Identifier: added.Identifier}))
+	must(chromedp.Call(u.tab.Context(), page.RemoveScriptToEvaluateOnNewDocument, page.RemoveScriptToEvaluateOnNewDocumentParams(added)))
 	seesStill("WebAssembly turned off")
 
 	// A download that broke off.
 	whole := string(must(os.ReadFile(path)))
-	u.open(writeFile(t, "cut.html", whole[:strings.LastIndex(whole, `<script class="piece"`)]), "")
+	u.open(writeFile(t, "cut.html", whole[:strings.LastIndex(whole, `<template class="piece"`)]), "")
 	seesStill("damaged")
 }
 

@@ -20,7 +20,7 @@ import (
 )
 
 // patience is how long a step may take. It is generous, because only a failure waits that long.
-const patience = 2 * time.Minute
+const patience = 3 * time.Minute
 
 // Tab is the one tab of a browser of its own.
 type Tab struct {
@@ -114,7 +114,16 @@ func (t *Tab) Visit(address, fragment string) error {
 	t.mutex.Lock()
 	t.opened = append(t.opened, address)
 	t.mutex.Unlock()
-	return t.Do(chromedp.Navigate("about:blank"), chromedp.Navigate(address+fragment))
+	if err := t.Do(chromedp.Navigate("about:blank"), chromedp.Navigate(address+fragment)); err != nil {
+		return err
+	}
+	// On a busy machine Navigate can take the blank page's load for this one's.
+	for start := time.Now(); time.Since(start) < patience; time.Sleep(10 * time.Millisecond) {
+		if loaded, _ := Eval[bool](t, `location.protocol !== "about:" && document.readyState === "complete"`); loaded {
+			return nil
+		}
+	}
+	return errors.New("the browser did not load " + address)
 }
 
 // Eval returns the value of a JavaScript expression, or of the promise that it gives.

@@ -24,7 +24,13 @@ export function bars(rows, bounds = extent(rows.flatMap((row) => row.spans.flatM
       styled(h("i"), { marginLeft: share(Math.min(from, to) - low), width: share(Math.abs(to - from)), background: color }),
     );
     const label = row.pick ? button(row.label, row.pick, { class: "label plain" }) : h("span", { class: "label" }, row.label);
-    return h("li", { class: row.kind }, label, h("span", { class: "track", click: row.pick }, ...spans), h("span", { class: "value" }, row.value));
+    return h(
+      "li",
+      { class: row.kind },
+      label,
+      h("span", { class: "track", click: row.pick }, ...spans),
+      h("span", { class: "value" }, row.value),
+    );
   });
   return h("ul", { class: "bars" }, ...items);
 }

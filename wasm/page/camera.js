@@ -10,6 +10,8 @@ export class Camera {
   y = 0;
   scale = 1;
   world = { width: 1, height: 1 };
+  /** A frame that is hidden, as in a notebook that is scrolled away, has no size to fit to yet. */
+  #fitPending = false;
 
   /**
    * @param {HTMLElement} frame
@@ -19,6 +21,7 @@ export class Camera {
     this.frame = frame;
     this.moved = moved;
     this.#listen();
+    new ResizeObserver(() => (this.#fitPending ? this.fit() : moved())).observe(frame);
   }
 
   get width() {
@@ -35,7 +38,11 @@ export class Camera {
   }
 
   #fitScale() {
-    return clamp(Math.min((this.width - 2 * MARGIN) / this.world.width, (this.height - 2 * MARGIN) / this.world.height), 1e-6, 1.1);
+    return clamp(
+      Math.min((this.width - 2 * MARGIN) / this.world.width, (this.height - 2 * MARGIN) / this.world.height),
+      1e-6,
+      1.1,
+    );
   }
 
   /** @param {number} px @param {number} py In the frame. */
@@ -78,6 +85,7 @@ export class Camera {
   }
 
   fit() {
+    this.#fitPending = this.width === 0;
     this.scale = this.#fitScale();
     this.place(this.world.width / 2, this.world.height / 2);
   }
@@ -91,7 +99,12 @@ export class Camera {
     if (this.scale < 0.58) this.scale = 0.85;
     const room = (/** @type {number} */ frame, /** @type {number} */ size) => frame - size * this.scale - MARGIN;
     const top = clamp(py, MARGIN, room(this.height, height));
-    this.place(x, y, clamp(px, MARGIN, room(this.width, width + 30)), Math.abs(top - py) > this.height / 4 ? this.height / 2 : top);
+    this.place(
+      x,
+      y,
+      clamp(px, MARGIN, room(this.width, width + 30)),
+      Math.abs(top - py) > this.height / 4 ? this.height / 2 : top,
+    );
   }
 
   #listen() {
@@ -121,7 +134,9 @@ export class Camera {
     });
     frame.addEventListener("pointerup", (event) => pointers.delete(event.pointerId));
     frame.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
-    frame.addEventListener("click", (event) => dragged && event.detail > 0 && event.stopImmediatePropagation(), { capture: true });
+    frame.addEventListener("click", (event) => dragged && event.detail > 0 && event.stopImmediatePropagation(), {
+      capture: true,
+    });
     frame.addEventListener(
       "wheel",
       (event) => {

@@ -20,14 +20,17 @@ export class Canvas {
   constructor(actions) {
     this.actions = actions;
     const help = "Tree. Arrow keys move between nodes, Enter folds, plus and minus zoom, 0 fits, and Shift with arrows pans.";
-    this.frame = h("div", { id: "tree-canvas", tabindex: 0, role: "tree", "aria-label": help }, svg("svg", { role: "none" }, this.#scene));
+    this.frame = h(
+      "div",
+      { id: "tree-canvas", tabindex: 0, role: "tree", "aria-label": help },
+      svg("svg", { role: "none" }, this.#scene),
+    );
     this.element = h("div", { class: "canvas" }, this.frame, this.#map, this.#hint);
     this.camera = new Camera(this.frame, () => this.#paint());
     this.frame.addEventListener("click", (event) => this.#click(event));
     this.frame.addEventListener("keydown", (event) => this.#key(event));
     this.#map.addEventListener("pointerdown", (event) => this.#steer(event));
     this.#map.addEventListener("pointermove", (event) => this.#steer(event));
-    new ResizeObserver(() => this.#paint()).observe(this.frame);
   }
 
   /**

@@ -115,7 +115,11 @@ function drawChart(spec, width, height) {
 
 /** @param {Series[]} series */
 function legend(series) {
-  return h("div", { class: "legend" }, ...series.map((s) => h("span", {}, styled(h("i"), { background: s.color }), name(s.name))));
+  return h(
+    "div",
+    { class: "legend" },
+    ...series.map((s) => h("span", {}, styled(h("i"), { background: s.color }), name(s.name))),
+  );
 }
 
 /** @param {Chart} spec */
@@ -123,7 +127,15 @@ export function chart(spec) {
   const height = spec.height ?? 200;
   const last = spec.x.length - 1;
   const tip = h("div", { class: "tip", hidden: true });
-  const plot = h("div", { class: "plot", tabindex: 0, role: "slider", "aria-label": spec.label, "aria-valuemin": 0, "aria-valuemax": last, "aria-valuenow": 0 });
+  const plot = h("div", {
+    class: "plot",
+    tabindex: 0,
+    role: "slider",
+    "aria-label": spec.label,
+    "aria-valuemin": 0,
+    "aria-valuemax": last,
+    "aria-valuenow": 0,
+  });
   styled(plot, { height: `${height}px`, cursor: spec.pick ? "pointer" : "" });
   /** @type {ReturnType<typeof drawChart> | undefined} */
   let drawn;
@@ -160,7 +172,14 @@ export function chart(spec) {
   });
   plot.addEventListener("keydown", (event) => {
     const stride = Math.ceil(last / 10);
-    const to = { ArrowLeft: current - 1, ArrowRight: current + 1, PageDown: current + stride, PageUp: current - stride, Home: 0, End: last }[event.key];
+    const to = {
+      ArrowLeft: current - 1,
+      ArrowRight: current + 1,
+      PageDown: current + stride,
+      PageUp: current - stride,
+      Home: 0,
+      End: last,
+    }[event.key];
     if (to !== undefined) show(Math.max(to, 0));
     else if (event.key === "Enter" && current >= 0) spec.pick?.(current);
     else return;

@@ -38,7 +38,13 @@ function importanceCard({ info, name: title }, other, sources) {
     fill(list, bars(rows), more(limit, pairs.length, show));
   }
   show(12);
-  return card("compared-importance", "Importance", measure, h("div", { class: "legend" }, keyed(title, 0), keyed(other.name, 1)), list);
+  return card(
+    "compared-importance",
+    "Importance",
+    measure,
+    h("div", { class: "legend" }, keyed(title, 0), keyed(other.name, 1)),
+    list,
+  );
 }
 
 /**
@@ -53,7 +59,11 @@ export function compareView(session, chooseFile) {
       "div",
       { class: "invitation" },
       h("h2", {}, "Compare with another model"),
-      h("p", {}, "Drop an XGBoost or Coppice model here, as JSON or UBJSON, to see both models’ importance and their predictions for the same row."),
+      h(
+        "p",
+        {},
+        "Drop an XGBoost or Coppice model here, as JSON or UBJSON, to see both models’ importance and their predictions for the same row.",
+      ),
       button("Choose a model", chooseFile, { class: "primary" }),
     );
     return { element, refresh() {} };
@@ -62,20 +72,49 @@ export function compareView(session, chooseFile) {
   const form = rowForm(session);
   const [first, second, remark] = [h("div"), h("div"), h("div")];
   const theirs = sizeFacts(other.info);
-  const sizes = table(["", session.name, other.name], sizeFacts(info).map(([term, value], i) => [term, value, theirs[i][1]]));
-  const predictions = h("div", { class: "pairs" }, card("first", keyed(session.name, 0), null, first), card("second", keyed(other.name, 1), null, second, remark));
-  const main = h("div", { class: "stack" }, predictions, importanceCard(session, other, sources), card("sizes", "Size", button("Choose another model", chooseFile, { class: "link" }), sizes));
+  const sizes = table(
+    ["", session.name, other.name],
+    sizeFacts(info).map(([term, value], i) => [term, value, theirs[i][1]]),
+  );
+  const predictions = h(
+    "div",
+    { class: "pairs" },
+    card("first", keyed(session.name, 0), null, first),
+    card("second", keyed(other.name, 1), null, second, remark),
+  );
+  const main = h(
+    "div",
+    { class: "stack" },
+    predictions,
+    importanceCard(session, other, sources),
+    card("sizes", "Size", button("Choose another model", chooseFile, { class: "link" }), sizes),
+  );
 
   const update = latest(predictions, async () => {
     const query = session.query();
     const row = translate(query.row);
     const start = other.info.outputs.length === info.outputs.length ? query.start : new Float32Array();
-    const replies = await Promise.all([session.engine.call("predict", query), other.engine.call("predict", { ...query, row, start })]);
+    const replies = await Promise.all([
+      session.engine.call("predict", query),
+      other.engine.call("predict", { ...query, row, start }),
+    ]);
     fill(first, ...outcome(info, replies[0], {}));
     fill(second, ...outcome(other.info, replies[1], {}));
-    const lost = other.info.features.filter((_, i) => sources[i] < 0 || (Number.isNaN(row[i]) && !Number.isNaN(query.row[sources[i]])));
-    const examples = lost.slice(0, 5).map((feature) => feature.name).join(", ") + (lost.length > 5 ? ", …" : "");
-    fill(remark, lost.length > 0 && note(`For ${plural(lost.length, "feature")} the row has no value that this model knows, so it reads missing: ${examples}.`));
+    const lost = other.info.features.filter(
+      (_, i) => sources[i] < 0 || (Number.isNaN(row[i]) && !Number.isNaN(query.row[sources[i]])),
+    );
+    const examples =
+      lost
+        .slice(0, 5)
+        .map((feature) => feature.name)
+        .join(", ") + (lost.length > 5 ? ", …" : "");
+    fill(
+      remark,
+      lost.length > 0 &&
+        note(
+          `For ${plural(lost.length, "feature")} the row has no value that this model knows, so it reads missing: ${examples}.`,
+        ),
+    );
   });
 
   function refresh() {

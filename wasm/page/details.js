@@ -34,7 +34,9 @@ export function treeDetails(session, tree) {
   return [
     h("h2", {}, `Tree ${tree.index}`),
     facts(pairs),
-    info.bestRounds > 0 && round > info.bestRounds && note(`This tree comes after the best round, ${info.bestRounds}, so predictions leave it out by default.`),
+    info.bestRounds > 0 &&
+      round > info.bestRounds &&
+      note(`This tree comes after the best round, ${info.bestRounds}, so predictions leave it out by default.`),
     siblings.length > 1 && h("h3", {}, "Trees of this round"),
     siblings.length > 1 && h("div", { class: "chips" }, ...chips),
     h("h3", {}, "How to read it"),
@@ -42,7 +44,17 @@ export function treeDetails(session, tree) {
       "ul",
       { class: "key" },
       h("li", {}, "Each box asks a question; “yes” goes up. Thicker branches carry more of the training data (cover)."),
-      h("li", {}, output < 0 ? "A leaf adds to every output, and shows its largest entry: " : `A leaf adds its value to the ${marginName(info, output)}: `, h("b", { class: "up" }, "up"), " or ", h("b", { class: "down" }, "down"), "."),
+      h(
+        "li",
+        {},
+        output < 0
+          ? "A leaf adds to every output, and shows its largest entry: "
+          : `A leaf adds its value to the ${marginName(info, output)}: `,
+        h("b", { class: "up" }, "up"),
+        " or ",
+        h("b", { class: "down" }, "down"),
+        ".",
+      ),
       h("li", {}, "A folded box counts its leaves, and is tinted by their mean."),
       h("li", {}, "Click a node for its rule. Drag to pan, and scroll or pinch to zoom."),
     ),
@@ -59,14 +71,25 @@ export function treeDetails(session, tree) {
 export function nodeDetails(session, tree, node, rule) {
   const { info } = session;
   const conditions = rule.map((condition) => h("li", {}, h("b", {}, condition.name), ` ${conditionText(condition)}`));
-  const route = [h("h3", {}, "Rows get here when"), node === 0 ? note("Every row starts here.") : h("ul", { id: "rule", class: "rule" }, ...conditions)];
+  const route = [
+    h("h3", {}, "Rows get here when"),
+    node === 0 ? note("Every row starts here.") : h("ul", { id: "rule", class: "rule" }, ...conditions),
+  ];
   const share = tree.share(node);
   /** @type {[string, Child][]} */
   const pairs = [["Cover", Number.isNaN(share) ? "not in the file" : `${number(tree.columns.cover[node])} (${percent(share)})`]];
   if (tree.isLeaf(node)) {
     const adds = tree.adds(node);
-    pairs.unshift(...adds.map((value, i) => /** @type {[string, Child]} */ ([adds.length > 1 ? info.outputs[i] : "Value", datum(value, signed(value, 6))])));
-    const meaning = adds.length > 1 ? "For a row that ends here, this tree adds one value to the margin of each output." : leafMeaning(info, info.treeOutput[tree.index], adds[0]);
+    pairs.unshift(
+      ...adds.map(
+        (value, i) =>
+          /** @type {[string, Child]} */ ([adds.length > 1 ? info.outputs[i] : "Value", datum(value, signed(value, 6))]),
+      ),
+    );
+    const meaning =
+      adds.length > 1
+        ? "For a row that ends here, this tree adds one value to the margin of each output."
+        : leafMeaning(info, info.treeOutput[tree.index], adds[0]);
     return [h("h2", {}, `Leaf ${node}`), h("p", { id: "meaning" }, meaning), facts(pairs), ...route];
   }
   const split = tree.split(node);
@@ -77,6 +100,8 @@ export function nodeDetails(session, tree, node, rule) {
     h("p", { class: "question" }, h("b", {}, info.features[split.feature].name), ` ${question(info, split, 300)}?`),
     facts(pairs),
     ...route,
-    button("All splits on this feature", () => session.set({ view: "splits", feature: split.feature, category: -1 }), { class: "link" }),
+    button("All splits on this feature", () => session.set({ view: "splits", feature: split.feature, category: -1 }), {
+      class: "link",
+    }),
   ];
 }

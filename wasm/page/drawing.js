@@ -29,7 +29,7 @@ function measure(text, size, weight) {
 export function label(text, { x, y, room, size, weight = 400, fill = "var(--ink)", anchor }) {
   let shown = text;
   const letters = [...text.slice(0, 400)];
-  for (let width; letters.length > 1 && (width = measure(shown, size, weight)) > room; ) {
+  for (let width; letters.length > 1 && (width = measure(shown, size, weight)) > room;) {
     letters.length = Math.max(1, Math.min(letters.length - 1, Math.ceil((letters.length * room) / width)));
     shown = `${letters.join("").trimEnd()}…`;
   }
@@ -53,8 +53,17 @@ export class Drawing {
   static async of(engine, info, tree) {
     const nodes = tree.shown();
     const unfolded = (/** @type {Int32Array} */ children) => children.map((child, node) => (tree.open[node] ? child : -1));
-    const sizes = (/** @type {"width" | "height"} */ side) => Float32Array.from(tree.yes, (child) => (child < 0 ? LEAF : SPLIT)[side]);
-    const layout = await engine.call("layout", unfolded(tree.yes), unfolded(tree.no), sizes("width"), sizes("height"), NODE_GAP, LEVEL_GAP);
+    const sizes = (/** @type {"width" | "height"} */ side) =>
+      Float32Array.from(tree.yes, (child) => (child < 0 ? LEAF : SPLIT)[side]);
+    const layout = await engine.call(
+      "layout",
+      unfolded(tree.yes),
+      unfolded(tree.no),
+      sizes("width"),
+      sizes("height"),
+      NODE_GAP,
+      LEVEL_GAP,
+    );
     return new Drawing(info, tree, nodes, layout);
   }
 
@@ -132,7 +141,14 @@ export class Drawing {
         { class: "fold", transform: `translate(${SPLIT.width - 9} ${SPLIT.height / 2})` },
         svg("title", {}, folded ? `Unfold ${count(tree.leaves[node])} leaves` : "Fold"),
         svg("rect", { x: -6, y: -16, width: knob + 12, height: 32, fill: "none", "pointer-events": "all" }),
-        svg("rect", { y: -9, width: knob, height: 18, rx: 9, fill: folded ? "var(--sunken)" : "var(--surface)", stroke: "var(--edge)" }),
+        svg("rect", {
+          y: -9,
+          width: knob,
+          height: 18,
+          rx: 9,
+          fill: folded ? "var(--sunken)" : "var(--surface)",
+          stroke: "var(--edge)",
+        }),
         label(text, { x: knob / 2, y: 4, room: 80, size: 11, weight: 600, anchor: "middle", fill: "var(--muted)" }),
       ),
     ];
@@ -140,7 +156,11 @@ export class Drawing {
 
   /** @param {number} node */
   describe(node) {
-    if (this.tree.isLeaf(node)) return `Leaf ${this.tree.adds(node).map((value) => signed(value)).join(", ")}`;
+    if (this.tree.isLeaf(node))
+      return `Leaf ${this.tree
+        .adds(node)
+        .map((value) => signed(value))
+        .join(", ")}`;
     const split = this.tree.split(node);
     return `${this.info.features[split.feature].name} ${question(this.info, split)}`;
   }
@@ -164,8 +184,24 @@ export class Drawing {
       "g",
       attributes,
       svg("title", {}, this.describe(node)),
-      selected && svg("rect", { x: -4, y: -4, width: width + 8, height: height + 8, rx: rx + 4, fill: "var(--accent)", "fill-opacity": 0.22 }),
-      svg("rect", { width, height, rx, fill: "var(--surface)", stroke: lit || selected ? "var(--accent)" : "var(--edge)", "stroke-width": lit || selected ? 2 : 1 }),
+      selected &&
+        svg("rect", {
+          x: -4,
+          y: -4,
+          width: width + 8,
+          height: height + 8,
+          rx: rx + 4,
+          fill: "var(--accent)",
+          "fill-opacity": 0.22,
+        }),
+      svg("rect", {
+        width,
+        height,
+        rx,
+        fill: "var(--surface)",
+        stroke: lit || selected ? "var(--accent)" : "var(--edge)",
+        "stroke-width": lit || selected ? 2 : 1,
+      }),
       ...(leaf ? this.#leaf(node) : this.#split(node)),
     );
   }
@@ -178,10 +214,12 @@ export class Drawing {
     const [edges, nodes] = [svg("g"), svg("g")];
     for (const node of this.nodes) {
       const { y, height } = this.box(node);
-      if ((y + height > top && y < bottom) || node === selected) nodes.append(this.#node(node, node === selected, path.has(node)));
+      if ((y + height > top && y < bottom) || node === selected)
+        nodes.append(this.#node(node, node === selected, path.has(node)));
       if (node === 0) continue;
       const parentY = this.layout.y[this.tree.parent[node]];
-      if (Math.max(y, parentY) + SPLIT.height > top && Math.min(y, parentY) < bottom) edges.append(this.#edge(node, path.has(node)));
+      if (Math.max(y, parentY) + SPLIT.height > top && Math.min(y, parentY) < bottom)
+        edges.append(this.#edge(node, path.has(node)));
     }
     return svg("g", { "font-family": FONT }, edges, nodes);
   }
@@ -199,10 +237,12 @@ export class Drawing {
     /** @param {number} node */
     const branch = (node) => (node > 0 ? this.#curve(node) : "") + bar(node);
     /** @param {string[]} parts @param {string} stroke @param {number} width */
-    const paint = (parts, stroke, width) => svg("path", { d: parts.join(""), stroke, "stroke-width": width * weight, "vector-effect": "non-scaling-stroke" });
+    const paint = (parts, stroke, width) =>
+      svg("path", { d: parts.join(""), stroke, "stroke-width": width * weight, "vector-effect": "non-scaling-stroke" });
     // Boxes keep their true height, so that no colour covers another where thousands share a few pixels.
     /** @param {string} stroke @param {number} height @param {(node: number) => boolean} has */
-    const boxes = (stroke, height, has) => svg("path", { d: this.nodes.filter(has).map(bar).join(""), stroke, "stroke-width": height });
+    const boxes = (stroke, height, has) =>
+      svg("path", { d: this.nodes.filter(has).map(bar).join(""), stroke, "stroke-width": height });
     const lit = new Set([...path, ...(this.placed.has(selected) ? this.tree.lineage(selected) : [])]);
     return svg(
       "g",

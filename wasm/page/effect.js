@@ -44,7 +44,12 @@ async function showCategories(host, session, feature, splits) {
   const described = info.features[feature];
   const own = session.query().row[feature];
   const named = described.categories.length;
-  const codes = named > 0 && named <= MAX_POINTS ? range(named) : ranked(splits.gains).slice(0, MAX_POINTS).map((i) => splits.points[i]);
+  const codes =
+    named > 0 && named <= MAX_POINTS
+      ? range(named)
+      : ranked(splits.gains)
+          .slice(0, MAX_POINTS)
+          .map((i) => splits.points[i]);
   const points = [...new Set([own, ...codes, NaN])];
   const { y, unit } = await sweep(session, feature, points);
   const rows = ranked(y.map((value, i) => (i === 0 ? Infinity : Math.abs(value - y[0])))).map((i) => ({
@@ -55,7 +60,13 @@ async function showCategories(host, session, feature, splits) {
     pick: () => session.edit(feature, points[i]),
   }));
   /** @param {number} limit */
-  const show = (limit) => fill(host, note(`The ${unit} with each category, largest change first.`), bars(rows.slice(0, limit)), more(limit, rows.length, show));
+  const show = (limit) =>
+    fill(
+      host,
+      note(`The ${unit} with each category, largest change first.`),
+      bars(rows.slice(0, limit)),
+      more(limit, rows.length, show),
+    );
   show(12);
 }
 
@@ -63,7 +74,9 @@ async function showCategories(host, session, feature, splits) {
 async function showCurve(host, session, feature, splits) {
   const { info } = session;
   const own = session.query().row[feature];
-  const kept = ranked(splits.gains).slice(0, MAX_POINTS).map((i) => splits.points[i]);
+  const kept = ranked(splits.gains)
+    .slice(0, MAX_POINTS)
+    .map((i) => splits.points[i]);
   const thresholds = kept.sort((a, b) => a - b);
   const [low, high] = axisRange(splits.points, own);
   const x = [low, ...thresholds, high];
@@ -84,8 +97,15 @@ async function showCurve(host, session, feature, splits) {
     describe: (i) => [stretch(i), predictionText(info, y[i])],
     pick: (i) => session.edit(feature, i === 0 || i > thresholds.length ? Number(x[i].toPrecision(6)) : x[i]),
   });
-  const thinned = kept.length < splits.points.length ? ` The curve is sampled at the ${MAX_POINTS} thresholds of highest gain.` : "";
-  host.append(note(`With this feature missing${Number.isNaN(own) ? ", as it is in this row" : ""}: `, datum(whenMissing, predictionText(info, whenMissing)), `.${thinned}`));
+  const thinned =
+    kept.length < splits.points.length ? ` The curve is sampled at the ${MAX_POINTS} thresholds of highest gain.` : "";
+  host.append(
+    note(
+      `With this feature missing${Number.isNaN(own) ? ", as it is in this row" : ""}: `,
+      datum(whenMissing, predictionText(info, whenMissing)),
+      `.${thinned}`,
+    ),
+  );
 }
 
 /** @param {HTMLElement} host @param {Session} session @param {number} feature @param {Splits} splits */

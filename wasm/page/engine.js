@@ -6,9 +6,9 @@ import { byId } from "./dom.js";
 /** @type {string | undefined} */
 let workerURL;
 
-/** @param {string} id */
-export function embedded(id) {
-  return byId(id).textContent ?? "";
+/** @param {Element} element A script or template that carries data. */
+export function embedded(element) {
+  return (element instanceof HTMLTemplateElement ? element.content : element).textContent ?? "";
 }
 
 export class Engine {
@@ -18,7 +18,7 @@ export class Engine {
   #worker;
 
   constructor() {
-    workerURL ??= URL.createObjectURL(new Blob([embedded("worker")], { type: "text/javascript" }));
+    workerURL ??= URL.createObjectURL(new Blob([embedded(byId("worker"))], { type: "text/javascript" }));
     this.#worker = new Worker(workerURL);
     this.#worker.addEventListener("message", ({ data }) => {
       const caller = this.#waiting.get(data.id);
@@ -41,7 +41,10 @@ export class Engine {
   call(command, ...args) {
     return new Promise((resolve, reject) => {
       this.#waiting.set(++this.#lastId, { resolve, reject });
-      this.#worker.postMessage({ id: this.#lastId, command, args }, args.flatMap((arg) => (arg instanceof Uint8Array ? [arg.buffer] : [])));
+      this.#worker.postMessage(
+        { id: this.#lastId, command, args },
+        args.flatMap((arg) => (arg instanceof Uint8Array ? [arg.buffer] : [])),
+      );
     });
   }
 
@@ -57,7 +60,7 @@ export class Engine {
   static async openFile(file) {
     const engine = new Engine();
     try {
-      await engine.call("start", embedded("program"));
+      await engine.call("start", embedded(byId("program")));
       return { name: file.name, engine, info: await engine.call("load", file) };
     } catch (problem) {
       engine.close();
@@ -74,9 +77,9 @@ export class Engine {
   static async openEmbedded(name, progress) {
     const engine = new Engine();
     const pieces = [...document.querySelectorAll(".piece")];
-    let working = engine.call("start", embedded("program"));
+    let working = engine.call("start", embedded(byId("program")));
     for (const [i, piece] of pieces.entries()) {
-      const [bytes] = await Promise.all([inflate(piece.textContent ?? ""), working]);
+      const [bytes] = await Promise.all([inflate(embedded(piece)), working]);
       piece.remove();
       working = engine.call("addPiece", new Uint8Array(bytes));
       progress(i / pieces.length);

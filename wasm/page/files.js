@@ -25,7 +25,12 @@ export function checkSize(file) {
  */
 export function acceptFiles(take, situation) {
   const compareZone = h("div", { id: "drop-compare" }, h("b", {}, "Compare"), "a model with the current one");
-  const overlay = h("div", { id: "drop", hidden: true }, h("div", { id: "drop-open" }, h("b", {}, "Open"), "a model to view, or a CSV file to score"), compareZone);
+  const overlay = h(
+    "div",
+    { id: "drop", hidden: true },
+    h("div", { id: "drop-open" }, h("b", {}, "Open"), "a model to view, or a CSV file to score"),
+    compareZone,
+  );
   document.body.append(overlay);
   addEventListener("dragover", (event) => {
     if (!event.dataTransfer?.types.includes("Files")) return;

@@ -40,7 +40,9 @@ export function decodeState(fragment, info, sample) {
 
 /** @param {State} state @param {Sample | null} sample */
 export function encodeState(state, sample) {
-  const edits = [...state.edits].map(([feature, value]) => `${feature}:${Number.isNaN(value) ? "" : exact(value).replace("+", "")}`);
+  const edits = [...state.edits].map(
+    ([feature, value]) => `${feature}:${Number.isNaN(value) ? "" : exact(value).replace("+", "")}`,
+  );
   const parts = [
     `view=${state.view}`,
     `tree=${state.tree}`,

@@ -9,6 +9,7 @@ import { reason, say } from "./messages.js";
 import { translateSample } from "./rows.js";
 import { Session } from "./session.js";
 import { Shell } from "./shell.js";
+import { followSystemTheme } from "./theme.js";
 
 /** The style sheet shows the picture for browsers without scripts unless this says otherwise. */
 const page = document.documentElement.dataset;
@@ -24,7 +25,9 @@ async function openTable(shell, file) {
   session.state = { ...session.state, row: 0, edits: new Map() };
   shell.show(session);
   session.set({ view: session.other && session.state.view === "compare" ? "compare" : "whatif" });
-  return [`Read ${plural(rows, "row")} from ${file.name}; download their predictions under “Score a file”.`, ...session.csv.notes].join(" ");
+  return session.state.view === "compare"
+    ? [`Read ${plural(rows, "row")} from ${file.name}.`, ...session.csv.notes].join(" ")
+    : "";
 }
 
 /** @param {Shell} shell @param {File} file @param {boolean} compare */
@@ -55,7 +58,8 @@ async function openEmbedded({ title, rows, run }) {
 
 async function start() {
   if (typeof WebAssembly === "undefined") throw new Error("this browser has WebAssembly turned off");
-  const session = embedded("content") === "" ? null : await openEmbedded(JSON.parse(embedded("content")));
+  const content = embedded(byId("content"));
+  const session = content === "" ? null : await openEmbedded(JSON.parse(content));
   let queue = Promise.resolve();
   /** @param {File} file @param {boolean} compare */
   async function take(file, compare) {
@@ -77,6 +81,7 @@ async function start() {
   else shell.invite();
 }
 
+followSystemTheme();
 page.state = "starting";
 addEventListener("DOMContentLoaded", () =>
   start().catch((problem) => {

@@ -6,7 +6,12 @@ import { CLOSE, byId, fill, h, iconButton } from "./dom.js";
  * @param {string} text
  */
 export function say(text, isProblem = false) {
-  const message = h("div", { role: isProblem ? "alert" : "status" }, h("p", {}, text), iconButton(CLOSE, "Dismiss", () => say("")));
+  const message = h(
+    "div",
+    { role: isProblem ? "alert" : "status" },
+    h("p", {}, text),
+    iconButton(CLOSE, "Dismiss", () => say("")),
+  );
   fill(byId("message"), text !== "" && message);
 }
 

@@ -4,7 +4,7 @@ import { color } from "./chart.js";
 import { datum, h, name } from "./dom.js";
 import { number, percent, signed } from "./format.js";
 import { ranked } from "./lists.js";
-import { link, marginName, valueName } from "./words.js";
+import { link, valueName } from "./words.js";
 
 /**
  * @param {Summary} info
@@ -28,7 +28,12 @@ export function outcome(info, { values, margins }, { before, output = -1, pick }
       link(info) !== "identity" && h("span", { class: "margin" }, "margin ", datum(margins[0], number(margins[0]))),
       before && before.values[0] !== values[0] && `${predictionText(info, before.values[0])} before your edits`,
     ].filter((part) => part !== false && part !== undefined);
-    return [headline(h("span", { "data-output": 0 }, datum(values[0], predictionText(info, values[0]))), ...caption.flatMap((part, i) => (i > 0 ? [" · ", part] : [part])))];
+    return [
+      headline(
+        h("span", { "data-output": 0 }, datum(values[0], predictionText(info, values[0]))),
+        ...caption.flatMap((part, i) => (i > 0 ? [" · ", part] : [part])),
+      ),
+    ];
   }
   // multi:softmax predicts only the class, so its bars show the scores.
   const onlyClass = values.length === 1;
@@ -37,11 +42,18 @@ export function outcome(info, { values, margins }, { before, output = -1, pick }
   const rows = info.outputs.map((text, i) => ({
     label: name(text),
     spans: [{ from: 0, to: shown[i], color: color(i) }],
-    value: h("span", { "data-output": onlyClass ? undefined : i }, datum(shown[i], onlyClass ? signed(shown[i]) : predictionText(info, shown[i]))),
+    value: h(
+      "span",
+      { "data-output": onlyClass ? undefined : i },
+      datum(shown[i], onlyClass ? signed(shown[i]) : predictionText(info, shown[i])),
+    ),
     pick: pick && (() => pick(i)),
     kind: i === output ? "chosen" : undefined,
   }));
   if (link(info) !== "softmax") return [bars(rows)];
   const figure = h("span", { "data-output": onlyClass ? 0 : undefined }, datum(onlyClass ? values[0] : best, info.outputs[best]));
-  return [headline(figure, onlyClass ? "has the highest score" : "is the most likely class"), bars(rows, onlyClass ? undefined : [0, 1])];
+  return [
+    headline(figure, onlyClass ? "has the highest score" : "is the most likely class"),
+    bars(rows, onlyClass ? undefined : [0, 1]),
+  ];
 }

@@ -79,11 +79,13 @@ function featuresCard(session) {
   }
   /** @param {number} limit */
   function show(limit) {
-    const rows = features.slice(0, limit).map((f, feature) => [
-      button(name(f.name), () => session.set({ view: "splits", feature, category: -1 }), { class: "plain" }),
-      kind(feature),
-      count(use.splits[feature]),
-    ]);
+    const rows = features
+      .slice(0, limit)
+      .map((f, feature) => [
+        button(name(f.name), () => session.set({ view: "splits", feature, category: -1 }), { class: "plain" }),
+        kind(feature),
+        count(use.splits[feature]),
+      ]);
     fill(list, table(["Name", "Kind", "Splits"], rows), more(limit, features.length, show));
   }
   show(11);
@@ -98,7 +100,8 @@ function featuresCard(session) {
 export function overview(session) {
   const { info, run } = session;
   const summary = sizeFacts(info);
-  if (info.outputs.length > 1) summary.push([info.objective.startsWith("multi:") ? "Classes" : "Outputs", count(info.outputs.length)]);
+  if (info.outputs.length > 1)
+    summary.push([info.objective.startsWith("multi:") ? "Classes" : "Outputs", count(info.outputs.length)]);
   if (run?.device) summary.push([`Trained on ${run.device}`, `${number(run.seconds, 3)} s`]);
   const strip = chart({ ...gainStrip(session), height: 110, xTitle: "tree" });
   const cards = [importanceCard(session), featuresCard(session)];

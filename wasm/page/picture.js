@@ -18,7 +18,8 @@ export async function savePicture({ drawing, marks }, title, format) {
   if (!drawing) return;
   const [width, height] = [Math.max(drawing.width + 48, 360), drawing.height + 84];
   const scale = Math.min(2, MAX_PNG_SIDE / Math.max(width, height), Math.sqrt(MAX_PNG_PIXELS / (width * height)));
-  if (format === "png" && scale < 0.6) throw new Error("This much of the tree is too large for a readable PNG. Fold some of it, or save it as SVG.");
+  if (format === "png" && scale < 0.6)
+    throw new Error("This much of the tree is too large for a readable PNG. Fold some of it, or save it as SVG.");
   const picture = svg(
     "svg",
     { width, height, viewBox: `0 0 ${width} ${height}`, "font-family": FONT },
@@ -34,7 +35,10 @@ export async function savePicture({ drawing, marks }, title, format) {
     }
   }
   const file = new Blob([new XMLSerializer().serializeToString(picture).replace(NOT_XML, "\ufffd")], { type: "image/svg+xml" });
-  download(`tree-${drawing.tree.index}.${format}`, format === "svg" ? file : await rasterize(file, width * scale, height * scale));
+  download(
+    `tree-${drawing.tree.index}.${format}`,
+    format === "svg" ? file : await rasterize(file, width * scale, height * scale),
+  );
 }
 
 /** @param {Blob} file @param {number} width @param {number} height */

@@ -23,8 +23,18 @@ function categoryEditor(session, feature) {
 /** @param {Session} session @param {number} feature @returns {Editor} */
 function numberEditor(session, feature) {
   const { use, features } = session.info;
-  const input = h("input", { id: `field-${feature}`, type: "text", placeholder: "missing", autocomplete: "off", spellcheck: "false" });
-  const problem = h("span", { id: `problem-${feature}`, class: "problem", role: "alert", hidden: true }, "Type a number, or nothing for missing.");
+  const input = h("input", {
+    id: `field-${feature}`,
+    type: "text",
+    placeholder: "missing",
+    autocomplete: "off",
+    spellcheck: "false",
+  });
+  const problem = h(
+    "span",
+    { id: `problem-${feature}`, class: "problem", role: "alert", hidden: true },
+    "Type a number, or nothing for missing.",
+  );
   const parse = () => (input.value.trim() === "" ? NaN : Math.fround(Number(input.value.replace("−", "-"))));
   /** @param {boolean} valid */
   function mark(valid) {
@@ -41,8 +51,13 @@ function numberEditor(session, feature) {
   const [low, high] = [use.low[feature], use.high[feature]];
   const whole = Number.isInteger(low) && Number.isInteger(high) && Number.isInteger(use.typical[feature]);
   const step = Math.max(whole ? 1 : 0, 10 ** Math.floor(Math.log10((high - low || Math.abs(low) || 1) / 50)));
-  const bounds = { min: ((Math.ceil(low / step) - 1) * step).toPrecision(12), max: (Math.ceil(high / step) * step).toPrecision(12), step };
-  const slider = low <= high ? h("input", { type: "range", ...bounds, tabindex: -1, "aria-label": features[feature].name }) : null;
+  const bounds = {
+    min: ((Math.ceil(low / step) - 1) * step).toPrecision(12),
+    max: (Math.ceil(high / step) * step).toPrecision(12),
+    step,
+  };
+  const slider =
+    low <= high ? h("input", { type: "range", ...bounds, tabindex: -1, "aria-label": features[feature].name }) : null;
   slider?.addEventListener("input", () => session.edit(feature, slider.valueAsNumber));
   return {
     controls: slider ? [input, slider, problem] : [input, problem],
@@ -61,7 +76,10 @@ function numberEditor(session, feature) {
 /** @param {Session} session @param {Sample} sample */
 function rowPicker(session, sample) {
   const choose = (/** @type {number} */ row) => session.set({ row: clamp(row, 0, sample.numbers.length - 1), edits: new Map() });
-  const names = Array.from(sample.numbers, (number, i) => `Row ${number}${sample.labels[i] ? ` · label ${sample.labels[i]}` : ""}`);
+  const names = Array.from(
+    sample.numbers,
+    (number, i) => `Row ${number}${sample.labels[i] ? ` · label ${sample.labels[i]}` : ""}`,
+  );
   const select = menu(`Row of ${sample.name || "the sample"}`, names, choose, { id: "row-picker" });
   const element = h(
     "div",
@@ -82,7 +100,12 @@ export function rowForm(session) {
   const order = byImportance(info);
   const picker = sample && rowPicker(session, sample);
   const reset = button("Undo edits", () => session.set({ edits: new Map() }), { id: "undo", class: "link" });
-  const filter = h("input", { type: "search", placeholder: "Find a feature", "aria-label": "Find a feature", input: () => list(FIELDS_AT_FIRST) });
+  const filter = h("input", {
+    type: "search",
+    placeholder: "Find a feature",
+    "aria-label": "Find a feature",
+    input: () => list(FIELDS_AT_FIRST),
+  });
   const form = h("div", { class: "fields" });
   /** @type {(Editor & {feature: number, element: HTMLElement})[]} */
   let fields = [];
@@ -92,10 +115,20 @@ export function rowForm(session) {
     const matches = order.filter((feature) => info.features[feature].name.toLowerCase().includes(filter.value.toLowerCase()));
     fields = matches.slice(0, limit).map((feature) => {
       const editor = (info.features[feature].categories.length > 0 ? categoryEditor : numberEditor)(session, feature);
-      const element = h("div", { class: "field" }, h("label", { for: `field-${feature}` }, name(info.features[feature].name)), ...editor.controls);
+      const element = h(
+        "div",
+        { class: "field" },
+        h("label", { for: `field-${feature}` }, name(info.features[feature].name)),
+        ...editor.controls,
+      );
       return { ...editor, feature, element };
     });
-    fill(form, ...fields.map((field) => field.element), matches.length === 0 && note("No feature matches."), more(limit, matches.length, list));
+    fill(
+      form,
+      ...fields.map((field) => field.element),
+      matches.length === 0 && note("No feature matches."),
+      more(limit, matches.length, list),
+    );
     refresh();
   }
 
@@ -113,6 +146,8 @@ export function rowForm(session) {
   }
 
   list(FIELDS_AT_FIRST);
-  const origin = picker?.element ?? note("A made-up row, from the middle of each feature’s splits. Drop a CSV file on the page to pick real ones.");
+  const origin =
+    picker?.element ??
+    note("A made-up row, from the middle of each feature’s splits. Drop a CSV file on the page to pick real ones.");
   return { element: card("row", "Row", reset, origin, order.length > 12 && filter, form), refresh };
 }

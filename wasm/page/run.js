@@ -18,7 +18,12 @@ export function curveCards(session, run) {
       x: rounds,
       xTitle: "round",
       wholeX: true,
-      series: curves.map((curve) => ({ name: curve.dataset, color: color(datasets.indexOf(curve.dataset)), kind: "line", y: curve.values.map((v) => v ?? NaN) })),
+      series: curves.map((curve) => ({
+        name: curve.dataset,
+        color: color(datasets.indexOf(curve.dataset)),
+        kind: "line",
+        y: curve.values.map((v) => v ?? NaN),
+      })),
       mark: rounds.includes(best) ? { x: best, label: `best: ${best}` } : undefined,
       describe: (i) => [`Round ${rounds[i]}`, ...curves.map((curve) => `${curve.dataset} ${number(curve.values[i] ?? NaN, 5)}`)],
       pick: (i) => session.openTree(session.firstTree(rounds[i])),
@@ -33,13 +38,19 @@ export function memoryCard(session, { memory, onDevice, peak }) {
   const [unit, size] = peak >= 2 ** 31 ? ["GiB", 2 ** 30] : peak >= 2 ** 21 ? ["MiB", 2 ** 20] : ["KiB", 2 ** 10];
   /** @param {number} i @param {number} first */
   const stacked = (i, first) => sum(purposes.slice(first).map((purpose) => memory[i].bytes?.[purpose] ?? 0));
+  const pale = (/** @type {number} */ layer) => `color-mix(in srgb, ${color(layer)} 65%, var(--surface))`;
   const title = `${onDevice ? "GPU" : "Host"} memory (${unit})`;
   const plot = chart({
     label: `${title} over time`,
     x: memory.map((sample) => sample.seconds),
     xTitle: "seconds",
     // Each layer is painted over the taller ones before it.
-    series: purposes.map((name, layer) => ({ name, color: color(layer), kind: "area", y: memory.map((_, i) => stacked(i, layer) / size) })),
+    series: purposes.map((name, layer) => ({
+      name,
+      color: pale(layer),
+      kind: "area",
+      y: memory.map((_, i) => stacked(i, layer) / size),
+    })),
     describe: (i) => [
       `${memory[i].phase}, round ${memory[i].rounds}: ${bytes(stacked(i, 0))}`,
       ...Object.entries(memory[i].bytes ?? {}).map(([purpose, amount]) => `${purpose} ${bytes(amount)}`),

@@ -12,7 +12,9 @@ import { reason, say } from "./messages.js";
 export function scoreCard(session, chooseFile) {
   const { csv, engine, sample } = session;
   if (!csv) {
-    const invitation = note("Drop a CSV file on the page to pick rows from it and to download its predictions. Columns are matched by name, and the file never leaves this computer.");
+    const invitation = note(
+      "Drop a CSV file on the page to pick rows from it and to download its predictions. Columns are matched by name, and the file never leaves this computer.",
+    );
     return card("score", "Score a file", button("Choose a CSV file", chooseFile), invitation);
   }
   const withShap = h("input", { id: "score-shap", type: "checkbox" });
@@ -27,7 +29,7 @@ export function scoreCard(session, chooseFile) {
     start.disabled = true;
     progress.hidden = cancel.hidden = false;
     try {
-      for (let row = 0; row < csv.rows; ) {
+      for (let row = 0; row < csv.rows;) {
         progress.value = row;
         const { text, next } = await engine.call("scoreCSV", row, allRounds, contribs);
         if (progress.hidden || session.csv !== csv) return;
@@ -49,7 +51,13 @@ export function scoreCard(session, chooseFile) {
     "Score a file",
     button("Choose another", chooseFile, { class: "link" }),
     progress,
-    h("p", {}, h("b", {}, csv.name), ` has ${plural(csv.rows, "row")}.`, offered < csv.rows && ` The first ${count(offered)} are in the list of rows.`),
+    h(
+      "p",
+      {},
+      h("b", {}, csv.name),
+      ` has ${plural(csv.rows, "row")}.`,
+      offered < csv.rows && ` The first ${count(offered)} are in the list of rows.`,
+    ),
     ...csv.notes.map((text) => note(text)),
     h("div", { class: "actions" }, start, cancel, h("label", {}, withShap, "with SHAP values")),
   );

@@ -67,7 +67,9 @@ export class Session {
   /** The chosen row before any edit. Without a sample it is made up from the thresholds. */
   uneditedRow() {
     const width = this.info.features.length;
-    return this.sample?.values.slice(this.state.row * width, (this.state.row + 1) * width) ?? Float32Array.from(this.info.use.typical);
+    return (
+      this.sample?.values.slice(this.state.row * width, (this.state.row + 1) * width) ?? Float32Array.from(this.info.use.typical)
+    );
   }
 
   /** @returns {Query} */

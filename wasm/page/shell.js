@@ -5,6 +5,7 @@ import { plural } from "./format.js";
 import { VIEWS, decodeState, encodeState } from "./fragment.js";
 import { overview } from "./overview.js";
 import { splitsView } from "./splits.js";
+import { switchTheme } from "./theme.js";
 import { treeView } from "./treeview.js";
 import { whatIf } from "./whatif.js";
 
@@ -12,23 +13,24 @@ import { whatIf } from "./whatif.js";
 
 const THEME = "M13.5 9.5A5.8 5.8 0 1 1 6.5 2.5a5 5 0 0 0 7 7Z";
 
-function switchTheme() {
-  const root = document.documentElement;
-  root.dataset.theme = getComputedStyle(root).colorScheme === "dark" ? "light" : "dark";
-}
-
 export class Shell {
   /** @type {Session | null} */
   session = null;
   /** @type {Map<string, View>} Each view is built when it is first shown. */
   #views = new Map();
-  #tabs = Object.entries(VIEWS).map(([view, text]) => button(text, () => this.session?.set({ view }), { id: `tab-${view}`, role: "tab", "aria-controls": "view" }));
+  #tabs = Object.entries(VIEWS).map(([view, text]) =>
+    button(text, () => this.session?.set({ view }), { id: `tab-${view}`, role: "tab", "aria-controls": "view" }),
+  );
   #urlTimer = 0;
 
   /** @param {Record<"any" | "table" | "other", () => void>} choose */
   constructor(choose) {
     this.choose = choose;
-    fill(byId("tools"), button("Open file", choose.any, { id: "open" }), iconButton(THEME, "Switch between light and dark", switchTheme, { id: "theme" }));
+    fill(
+      byId("tools"),
+      button("Open file", choose.any, { id: "open" }),
+      iconButton(THEME, "Switch between light and dark", switchTheme, { id: "theme" }),
+    );
     byId("tabs").addEventListener("keydown", (event) => {
       const step = { ArrowLeft: this.#tabs.length - 1, ArrowRight: 1 }[event.key];
       if (step === undefined) return;
@@ -63,7 +65,8 @@ export class Shell {
     this.#views.clear();
     const { info } = session;
     document.title = byId("title").title = byId("title").textContent = session.name;
-    byId("subtitle").textContent = `${info.objective} · ${plural(info.treeGain.length, "tree")} · ${plural(info.features.length, "feature")}`;
+    byId("subtitle").textContent =
+      `${info.objective} · ${plural(info.treeGain.length, "tree")} · ${plural(info.features.length, "feature")}`;
     fill(byId("tabs"), ...this.#tabs);
     byId("view").setAttribute("role", "tabpanel");
     session.changed = (before) => {

@@ -33,7 +33,13 @@ function search({ features }, order, text) {
 /** @param {Session} session @param {number[]} order */
 function finder(session, order) {
   const { info } = session;
-  const input = h("input", { id: "search", type: "search", placeholder: "Feature or category", "aria-label": "Search features and categories", input: list });
+  const input = h("input", {
+    id: "search",
+    type: "search",
+    placeholder: "Feature or category",
+    "aria-label": "Search features and categories",
+    input: list,
+  });
   const results = h("div", { id: "matches", class: "matches" });
   /** @type {{feature: number, category: number, element: HTMLElement}[]} */
   let shown = [];
@@ -41,16 +47,28 @@ function finder(session, order) {
     const matches = search(info, order, input.value);
     shown = matches.slice(0, MAX_MATCHES).map((match) => {
       const feature = info.features[match.feature];
-      const [main, aside] = match.category < 0 ? [feature.name, count(info.use.splits[match.feature])] : [feature.categories[match.category], feature.name];
+      const [main, aside] =
+        match.category < 0
+          ? [feature.name, count(info.use.splits[match.feature])]
+          : [feature.categories[match.category], feature.name];
       return { ...match, element: h("button", { type: "button", click: () => session.set(match) }, name(main), name(aside)) };
     });
     const beyond = matches.length - shown.length;
-    fill(results, ...shown.map((match) => match.element), matches.length === 0 && note("Nothing matches."), beyond > 0 && note(`Search to narrow down ${count(beyond)} more.`));
+    fill(
+      results,
+      ...shown.map((match) => match.element),
+      matches.length === 0 && note("Nothing matches."),
+      beyond > 0 && note(`Search to narrow down ${count(beyond)} more.`),
+    );
     mark();
   }
   function mark() {
     const { feature, category } = session.state;
-    for (const match of shown) match.element.setAttribute("aria-pressed", String(match.feature === (feature < 0 ? order[0] : feature) && match.category === category));
+    for (const match of shown)
+      match.element.setAttribute(
+        "aria-pressed",
+        String(match.feature === (feature < 0 ? order[0] : feature) && match.category === category),
+      );
   }
   input.addEventListener("keydown", (event) => event.key === "Enter" && shown[0]?.element.click());
   list();
@@ -129,7 +147,9 @@ export function splitsView(session) {
     const splits = await engine.call("splits", feature, category, listed.limit);
     await showEffect(effect, session, feature, splits);
     effectTitle.textContent = `Effect of ${described.name} on ${session.rowName()}`;
-    pointsTitle.textContent = described.categorical ? "Categories, by the gain of the splits that name them" : plural(splits.points.length, "threshold");
+    pointsTitle.textContent = described.categorical
+      ? "Categories, by the gain of the splits that name them"
+      : plural(splits.points.length, "threshold");
     listTitle.textContent = `${plural(splits.count, "split")} on ${described.name}${category < 0 ? "" : ` with ${described.categories[category]}`}`;
     showPoints(points, session, feature, splits);
     /** @param {number} limit */

@@ -39,7 +39,10 @@ export class Tree {
       const [yes, no] = [this.yes[node], this.no[node]];
       const yesShare = columns.cover[yes] / (columns.cover[yes] + columns.cover[no]) || 0.5;
       this.leaves[node] = yes < 0 ? 1 : this.leaves[yes] + this.leaves[no];
-      this.value[node] = yes < 0 ? this.adds(node).reduce((a, b) => (Math.abs(b) > Math.abs(a) ? b : a)) : yesShare * this.value[yes] + (1 - yesShare) * this.value[no];
+      this.value[node] =
+        yes < 0
+          ? this.adds(node).reduce((a, b) => (Math.abs(b) > Math.abs(a) ? b : a))
+          : yesShare * this.value[yes] + (1 - yesShare) * this.value[no];
     }
     this.depth = extent(this.level)[1];
     this.largestLeaf = extent(this.value.map(Math.abs))[1];
@@ -99,10 +102,12 @@ export class Tree {
    * @param {number} node
    */
   steps(node) {
-    return this.lineage(node).slice(1).map((child) => {
-      const parent = this.parent[child];
-      return { split: this.split(parent), yes: this.yes[parent] === child };
-    });
+    return this.lineage(node)
+      .slice(1)
+      .map((child) => {
+        const parent = this.parent[child];
+        return { split: this.split(parent), yes: this.yes[parent] === child };
+      });
   }
 
   /** @param {number} depth */

@@ -45,10 +45,16 @@ export function treeView(session) {
   const depthText = h("output");
   const depthSlider = h("input", { id: "tree-depth", type: "range", min: 1, "aria-label": "Depth" });
   /** @type {HTMLInputElement} */
-  const pathBox = h("input", { id: "tree-path", type: "checkbox", change: () => session.set({ path: pathBox.checked, node: -1 }) });
+  const pathBox = h("input", {
+    id: "tree-path",
+    type: "checkbox",
+    change: () => session.set({ path: pathBox.checked, node: -1 }),
+  });
   const pathText = h("span");
   const save = (/** @type {"svg" | "png"} */ format) =>
-    savePicture(canvas, `${session.name}: ${treeName(session, session.state.tree)}`, format).catch((problem) => say(reason(problem), true));
+    savePicture(canvas, `${session.name}: ${treeName(session, session.state.tree)}`, format).catch((problem) =>
+      say(reason(problem), true),
+    );
   const strip = h("div", { class: "mini-strip" });
   const details = h("aside", { id: "details", "aria-live": "polite", "aria-label": "Details", tabindex: 0 });
   const toolbar = h(
@@ -64,8 +70,19 @@ export function treeView(session) {
     ),
     h("label", {}, "Depth", depthSlider, depthText),
     h("label", { class: "grow" }, pathBox, pathText),
-    h("div", {}, iconButton(ZOOM_OUT, "Zoom out", () => camera.zoom(1 / 1.4)), iconButton(ZOOM_IN, "Zoom in", () => camera.zoom(1.4)), iconButton(FIT, "Fit", () => camera.fit())),
-    h("div", {}, button("SVG", () => save("svg"), { "aria-label": "Save as SVG", title: "Save as SVG" }), button("PNG", () => save("png"), { "aria-label": "Save as PNG", title: "Save as PNG" })),
+    h(
+      "div",
+      {},
+      iconButton(ZOOM_OUT, "Zoom out", () => camera.zoom(1 / 1.4)),
+      iconButton(ZOOM_IN, "Zoom in", () => camera.zoom(1.4)),
+      iconButton(FIT, "Fit", () => camera.fit()),
+    ),
+    h(
+      "div",
+      {},
+      button("SVG", () => save("svg"), { "aria-label": "Save as SVG", title: "Save as SVG" }),
+      button("PNG", () => save("png"), { "aria-label": "Save as PNG", title: "Save as PNG" }),
+    ),
   );
   const element = h("div", { class: "card treeview" }, toolbar, strip, canvas.element, details);
   const gains = gainStrip(session);

@@ -34,13 +34,28 @@ export function waterfall(session) {
       value: datum(value, signed(value)),
     });
     /** @param {string} text @param {number} value */
-    const total = (text, value) => ({ label: name(text), spans: [{ from: value, to: value, color: "var(--ink)" }], value: datum(value, number(value)), kind: "total" });
+    const total = (text, value) => ({
+      label: name(text),
+      spans: [{ from: value, to: value, color: "var(--ink)" }],
+      value: datum(value, number(value)),
+      kind: "total",
+    });
     const steps = order.slice(0, shown).map((feature) => {
-      const label = h("span", { class: "named", "data-feature": feature }, name(info.features[feature].name), name(valueText(info.features[feature], row[feature])));
+      const label = h(
+        "span",
+        { class: "named", "data-feature": feature },
+        name(info.features[feature].name),
+        name(valueText(info.features[feature], row[feature])),
+      );
       return { ...step(label, contribs[feature]), pick: () => session.set({ view: "splits", feature, category: -1 }) };
     });
     const rest = order.slice(shown).map((feature) => contribs[feature]);
-    const rows = [total("Average", bias), ...steps, ...(rest.length > 0 ? [step(name(plural(rest.length, "other feature")), sum(rest))] : []), total("This row", sum(contribs))];
+    const rows = [
+      total("Average", bias),
+      ...steps,
+      ...(rest.length > 0 ? [step(name(plural(rest.length, "other feature")), sum(rest))] : []),
+      total("This row", sum(contribs)),
+    ];
     const bounds = extent(rows.flatMap(({ spans }) => [spans[0].from, spans[0].to]));
     /** @param {number} longer */
     const lengthen = (longer) => {

@@ -41,11 +41,21 @@ function pathSteps({ info, state }, tree, row, leaf) {
   const steps = tree.steps(leaf).map(({ split, yes }) => {
     const feature = info.features[split.feature];
     const asked = h("span", { class: "named" }, name(feature.name), name(`${question(info, split, 4)}?`));
-    return h("li", {}, asked, h("span", { class: "answer" }, name(valueText(feature, row[split.feature])), h("b", {}, yes ? "yes" : "no")));
+    return h(
+      "li",
+      {},
+      asked,
+      h("span", { class: "answer" }, name(valueText(feature, row[split.feature])), h("b", {}, yes ? "yes" : "no")),
+    );
   });
   const adds = tree.adds(leaf);
   const added = adds[adds.length > 1 ? state.output : 0];
-  const end = h("li", { "data-leaf": leaf }, h("span", {}, `Leaf ${leaf} adds`), h("b", { class: added < 0 ? "down" : "up" }, signed(added, 4)));
+  const end = h(
+    "li",
+    { "data-leaf": leaf },
+    h("span", {}, `Leaf ${leaf} adds`),
+    h("b", { class: added < 0 ? "down" : "up" }, signed(added, 4)),
+  );
   return h("ol", { class: "path" }, ...steps, end);
 }
 
@@ -62,7 +72,10 @@ export function whatIf(session, chooseFile) {
   const [result, margin, path] = [h("div", { "aria-live": "polite" }), h("div"), h("div")];
   const stoppedEarly = info.bestRounds > 0 && info.bestRounds < info.roundEnds.length;
   const choices = [`Best ${count(info.bestRounds)} rounds`, `All ${count(info.roundEnds.length)} rounds`];
-  const rounds = menu("Rounds to use", choices, (i) => session.set({ allRounds: i === 1 }), { id: "rounds", hidden: !stoppedEarly });
+  const rounds = menu("Rounds to use", choices, (i) => session.set({ allRounds: i === 1 }), {
+    id: "rounds",
+    hidden: !stoppedEarly,
+  });
   const outputs = session.outputMenu("explained-output");
   const step = (/** @type {number} */ by) => session.set({ tree: clamp(session.state.tree + by, 0, trees - 1), node: -1 });
   const pathControls = h(
@@ -83,7 +96,13 @@ export function whatIf(session, chooseFile) {
       session.csv && scoreCard(session, chooseFile),
       predictionCard,
       shap.element,
-      trees > 0 && h("div", { class: "pairs" }, card("running", "Running margin", "Click a round for its path", margin), card("path", "Path", pathControls, path)),
+      trees > 0 &&
+        h(
+          "div",
+          { class: "pairs" },
+          card("running", "Running margin", "Click a round for its path", margin),
+          card("path", "Path", pathControls, path),
+        ),
       !session.csv && scoreCard(session, chooseFile),
     ),
   );
@@ -98,7 +117,8 @@ export function whatIf(session, chooseFile) {
       state.edits.size > 0 ? engine.call("predict", { ...query, row: session.uneditedRow() }) : undefined,
     ]);
     const best = ranked(prediction.margins)[0];
-    if (link(info) === "softmax" && state === session.state && state.followBest && best !== state.output) session.chooseOutput(best, true);
+    if (link(info) === "softmax" && state === session.state && state.followBest && best !== state.output)
+      session.chooseOutput(best, true);
     fill(result, ...outcome(info, prediction, { before, output: state.output, pick: (output) => session.chooseOutput(output) }));
     if (trees === 0) return;
     showChart(margin, runningMargin(session, prediction));

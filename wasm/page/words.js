@@ -36,7 +36,9 @@ export function missingAnswer(split) {
  */
 export function question(info, split, limit = 6) {
   if (split.categorical) {
-    const names = Array.from(split.categories.subarray(0, Math.max(limit, 1)), (code) => valueText(info.features[split.feature], code));
+    const names = Array.from(split.categories.subarray(0, Math.max(limit, 1)), (code) =>
+      valueText(info.features[split.feature], code),
+    );
     const rest = split.categories.length - names.length;
     return names.length === 1 && rest === 0 ? `is ${names[0]}` : `in {${names.join(", ")}${rest > 0 ? `, +${rest}` : ""}}`;
   }

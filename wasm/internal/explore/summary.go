@@ -51,21 +51,27 @@ func (e *Explorer) Summary() *Summary {
 		s.RoundEnds = append(s.RoundEnds, int32(end))
 	}
 	tallies := make([]tally, len(m.Features))
+	var level, below []int32
 	for t := range m.Trees {
 		tree := &m.Trees[t]
 		s.TreeOutput[t] = int32(tree.Output)
 		if tree.HasVectorLeaves() {
 			s.TreeOutput[t] = -1
 		}
-		for i, depth := range tree.Walk() {
-			node := &tree.Nodes[i]
-			if node.IsLeaf() {
-				s.Leaves++
-				s.Depth = max(s.Depth, depth)
-				continue
+		// Level by level follows the order of memory, which counts when there are millions of nodes.
+		level = append(level[:0], 0)
+		for depth := 0; len(level) > 0; depth++ {
+			s.Depth = max(s.Depth, depth)
+			for _, i := range level {
+				if node := &tree.Nodes[i]; node.IsLeaf() {
+					s.Leaves++
+				} else {
+					s.TreeGain[t] += float64(node.Gain)
+					tallies[node.Feature].add(node)
+					below = append(below, node.Left, node.Right)
+				}
 			}
-			s.TreeGain[t] += float64(node.Gain)
-			tallies[node.Feature].add(node)
+			level, below = below, level[:0]
 		}
 	}
 	for i := range tallies {

@@ -15,7 +15,8 @@ import (
 	"github.com/coppice-ml/coppice/booster/model"
 )
 
-// A column holds 32-bit words, and is stored as four planes of one byte from each word.
+// A column holds 32-bit words, and is stored as four planes of one byte from each word. A plane of
+// zeros is empty.
 const (
 	sizes = iota // of each tree
 	kinds        // of each node
@@ -82,12 +83,26 @@ func encodeTrees(trees []model.Tree) []byte {
 	}
 	var piece []byte
 	for _, column := range words {
-		piece = binary.LittleEndian.AppendUint32(piece, uint32(4*len(column)))
+		var usedBits uint32
+		for _, word := range column {
+			usedBits |= word
+		}
 		for shift := 0; shift < 32; shift += 8 {
-			for _, word := range column {
-				piece = append(piece, byte(word>>shift))
+			// The first plane is always there, and gives the count.
+			if shift > 0 && byte(usedBits>>shift) == 0 {
+				piece = appendPlane(piece, nil, shift)
+			} else {
+				piece = appendPlane(piece, column, shift)
 			}
 		}
+	}
+	return piece
+}
+
+func appendPlane(piece []byte, column []uint32, shift int) []byte {
+	piece = binary.LittleEndian.AppendUint32(piece, uint32(len(column)))
+	for _, word := range column {
+		piece = append(piece, byte(word>>shift))
 	}
 	return piece
 }
@@ -137,32 +152,44 @@ func encodeSplit(split *model.Node, nextChild int32, put func(int, uint32)) {
 
 // reader reads one column. Past its end it gives zeros, and remembers that.
 type reader struct {
-	planes    []byte
-	at, count int
+	words []uint32
+	at    int
+}
+
+// load takes the column from the start of a piece, and returns the rest.
+func (r *reader) load(piece []byte) ([]byte, error) {
+	r.at = 0
+	for shift := 0; shift < 32; shift += 8 {
+		if len(piece) < 4 || uint64(binary.LittleEndian.Uint32(piece)) > uint64(len(piece)-4) {
+			return nil, errDamaged
+		}
+		plane := piece[4:][:binary.LittleEndian.Uint32(piece)]
+		piece = piece[4+len(plane):]
+		if shift == 0 {
+			r.words = append(r.words[:0], make([]uint32, len(plane))...)
+		} else if len(plane) > len(r.words) {
+			return nil, errDamaged
+		}
+		words := r.words[:len(plane)]
+		for i, b := range plane {
+			words[i] |= uint32(b) << (shift & 31)
+		}
+	}
+	return piece, nil
 }
 
 func (r *reader) word() uint32 {
-	i, n := r.at, r.count
-	r.at++
-	if i >= n {
+	if r.at++; r.at > len(r.words) {
 		return 0
 	}
-	return uint32(r.planes[i]) | uint32(r.planes[i+n])<<8 | uint32(r.planes[i+2*n])<<16 | uint32(r.planes[i+3*n])<<24
+	return r.words[r.at-1]
 }
 
 func (r *reader) float() float32 { return math.Float32frombits(r.word()) }
 
 // bound cuts a length down to what the column can still supply, so that damage cannot exhaust memory.
 func (r *reader) bound(length uint32) int {
-	return int(min(int64(length), int64(max(r.count-r.at, 0))+1))
-}
-
-func cut(packed []byte) (section, rest []byte, ok bool) {
-	if len(packed) < 4 || uint64(binary.LittleEndian.Uint32(packed)) > uint64(len(packed)-4) {
-		return nil, nil, false
-	}
-	end := 4 + int(binary.LittleEndian.Uint32(packed))
-	return packed[4:end], packed[end:], true
+	return int(min(int64(length), int64(max(len(r.words)-r.at, 0))+1))
 }
 
 // Decoder puts a model together from its pieces. It does not validate the nodes again: the exporter
@@ -171,6 +198,7 @@ type Decoder struct {
 	model *model.Model
 	// filled counts the trees that have their nodes.
 	filled int
+	in     [columns]reader
 }
 
 // Add takes the next piece, and keeps no reference to it.
@@ -179,19 +207,17 @@ func (d *Decoder) Add(piece []byte) (err error) {
 		d.model, err = model.Read(bytes.NewReader(piece))
 		return err
 	}
-	var in [columns]reader
+	in := &d.in
 	for column := range in {
-		var ok bool
-		if in[column].planes, piece, ok = cut(piece); !ok {
-			return errDamaged
+		if piece, err = in[column].load(piece); err != nil {
+			return err
 		}
-		in[column].count = len(in[column].planes) / 4
 	}
-	for ; in[sizes].at < in[sizes].count && d.filled < len(d.model.Trees); d.filled++ {
-		d.model.Trees[d.filled].Nodes = decodeTree(&in)
+	for ; in[sizes].at < len(in[sizes].words) && d.filled < len(d.model.Trees); d.filled++ {
+		d.model.Trees[d.filled].Nodes = decodeTree(in)
 	}
 	for _, column := range in {
-		if column.at != column.count {
+		if column.at != len(column.words) {
 			return errDamaged
 		}
 	}
