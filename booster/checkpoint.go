@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
@@ -50,8 +51,28 @@ func (r *run) resume(train *data.Dataset, history *History) (*History, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &checkpoints{r.opts.Checkpoint, inputs}
-	r.checkpoints = c
+	// Rank 0 keeps the checkpoints for all workers.
+	var file []byte
+	if r.rank == 0 {
+		r.checkpoints = &checkpoints{r.opts.Checkpoint, inputs}
+		if file, err = r.checkpoints.latest(r.total, &r.warnings); err != nil {
+			return nil, err
+		}
+	}
+	files, _ := r.team.Gather(file)
+	if len(files[0]) == 0 {
+		return history, r.team.Err()
+	}
+	state, m, err := readCheckpoint(files[0])
+	if err != nil {
+		return nil, fmt.Errorf("the checkpoint of rank 0: %w", err)
+	}
+	r.model, r.eta = extendable(m), state.Eta
+	return state.History, nil
+}
+
+// latest returns the file of the last sound checkpoint within some rounds, or nil.
+func (c *checkpoints) latest(total int, warnings *[]string) ([]byte, error) {
 	if err := os.MkdirAll(c.Dir, 0o777); err != nil {
 		return nil, fmt.Errorf("checkpoint folder: %w", err)
 	}
@@ -60,47 +81,67 @@ func (r *run) resume(train *data.Dataset, history *History) (*History, error) {
 		return nil, err
 	}
 	for _, rounds := range slices.Backward(saved) {
-		state, m, err := readCheckpoint(c.path(rounds), rounds)
+		path := c.path(rounds)
+		file, err := os.ReadFile(path)
 		if err != nil {
-			if state != nil && state.Version > checkpointVersion {
-				return nil, fmt.Errorf("%s was made by a newer Coppice (checkpoint version %d); upgrade, or use another folder", c.path(rounds), state.Version)
-			}
-			r.warnings = append(r.warnings, fmt.Sprintf("skipped the damaged checkpoint %s: %v", c.path(rounds), err))
+			return nil, err
+		}
+		state, m, err := readCheckpoint(file)
+		if state != nil && state.Version > checkpointVersion {
+			return nil, fmt.Errorf("%s was made by a newer Coppice (checkpoint version %d); upgrade, or use another folder", path, state.Version)
+		}
+		if err == nil && m.Rounds() != rounds {
+			err = fmt.Errorf("it holds %d rounds", m.Rounds())
+		}
+		if err != nil {
+			*warnings = append(*warnings, fmt.Sprintf("skipped the damaged checkpoint %s: %v", path, err))
 			continue
 		}
 		// One beyond the rounds is checked too, so that two runs never share a folder.
 		if err := c.checkInputs(state.Inputs); err != nil {
-			return nil, fmt.Errorf("%s belongs to another run: %w; use another folder, or delete it", c.path(rounds), err)
+			return nil, fmt.Errorf("%s belongs to another run: %w; use another folder, or delete it", path, err)
 		}
-		if rounds <= r.total {
-			r.model, r.eta = extendable(m), state.Eta
-			return state.History, nil
+		if rounds <= total {
+			return file, nil
 		}
 	}
-	return history, nil
+	return nil, nil
 }
 
+// inputs holds, by name, all that shapes the run: its settings, and the rows of all workers.
 func (r *run) inputs(train *data.Dataset) (map[string]string, error) {
-	inputs := map[string]string{
-		"the training data":      train.Fingerprint(),
+	inputs, err := r.settings()
+	if err != nil {
+		return nil, err
+	}
+	fingerprint := func(d *data.Dataset) string {
+		shards, _ := r.team.Gather([]byte(d.Fingerprint()))
+		return string(bytes.Join(shards, []byte(" ")))
+	}
+	inputs["the training data"] = fingerprint(train)
+	for i, d := range r.opts.Evals {
+		inputs[fmt.Sprint("eval set ", i+1)] = fingerprint(d)
+	}
+	return inputs, r.team.Err()
+}
+
+func (r *run) settings() (map[string]string, error) {
+	settings := map[string]string{
 		"early stopping":         fmt.Sprint(r.opts.EarlyStopping),
 		"scoring the train rows": fmt.Sprint(r.opts.EvalTrain),
 	}
-	for i, d := range r.opts.Evals {
-		inputs[fmt.Sprint("eval set ", i+1)] = d.Fingerprint()
-	}
 	for i, custom := range r.opts.Metrics {
-		inputs[fmt.Sprint("custom metric ", i+1)] = custom.Name
+		settings[fmt.Sprint("custom metric ", i+1)] = custom.Name
 	}
 	if custom := r.opts.Objective; custom != nil {
-		inputs["the custom objective"] = custom.Name
+		settings["the custom objective"] = custom.Name
 	}
 	if from := r.opts.From; from != nil {
 		hash := sha256.New()
 		if err := from.Write(hash, model.UBJSON); err != nil {
 			return nil, err
 		}
-		inputs["the model to continue"] = hex.EncodeToString(hash.Sum(nil))
+		settings["the model to continue"] = hex.EncodeToString(hash.Sum(nil))
 	}
 	text, err := json.Marshal(r.params)
 	if err != nil {
@@ -111,9 +152,9 @@ func (r *run) inputs(train *data.Dataset) (map[string]string, error) {
 		return nil, err
 	}
 	for name, value := range params {
-		inputs[name] = string(value)
+		settings[name] = string(value)
 	}
-	return inputs, nil
+	return settings, nil
 }
 
 func (c *checkpoints) checkInputs(saved map[string]string) error {
@@ -124,7 +165,7 @@ func (c *checkpoints) checkInputs(saved map[string]string) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.inputs)) {
 		// A parameter newer than the checkpoint must not turn it away while it has its default.
-		if spec, err := findParam(name); saved[name] == "" && (err != nil || c.inputs[name] != spec.fallback) {
+		if spec, err := findParam(name); saved[name] == "" && (err != nil || strings.Trim(c.inputs[name], `"`) != spec.fallback) {
 			return fmt.Errorf("%s differs", name)
 		}
 	}
@@ -190,12 +231,11 @@ func writeCheckpoint(w io.Writer, state *checkpointState, m *model.Model) error 
 }
 
 // readCheckpoint returns the state even with an error, if it got that far.
-func readCheckpoint(path string, rounds int) (*checkpointState, *model.Model, error) {
-	archive, err := zip.OpenReader(path)
+func readCheckpoint(file []byte) (*checkpointState, *model.Model, error) {
+	archive, err := zip.NewReader(bytes.NewReader(file), int64(len(file)))
 	if err != nil {
 		return nil, nil, err
 	}
-	defer func() { _ = archive.Close() }()
 	text, err := readEntry(archive, stateEntry)
 	if err != nil {
 		return nil, nil, err
@@ -208,14 +248,11 @@ func readCheckpoint(path string, rounds int) (*checkpointState, *model.Model, er
 		return state, nil, err
 	}
 	m, err := model.Read(bytes.NewReader(text))
-	if err == nil && m.Rounds() != rounds {
-		err = fmt.Errorf("it holds %d rounds", m.Rounds())
-	}
 	return state, m, err
 }
 
 // readEntry takes only uncompressed entries, which cannot be larger than their file.
-func readEntry(archive *zip.ReadCloser, name string) ([]byte, error) {
+func readEntry(archive *zip.Reader, name string) ([]byte, error) {
 	if !slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Name == name }) ||
 		slices.ContainsFunc(archive.File, func(f *zip.File) bool { return f.Method != zip.Store }) {
 		return nil, fmt.Errorf("it has no uncompressed %s", name)

@@ -20,7 +20,9 @@ func (r *run) newJob(sets []*data.Dataset) (*engine.Job, error) {
 		Features: r.model.Features, Rules: p.rules(len(r.model.Features)), Pool: r.pool,
 		MaxBin: *p.MaxBin, MaxDepth: *p.MaxDepth, MaxLeaves: *p.MaxLeaves,
 		BestFirst: p.GrowPolicy == "lossguide", ParallelTrees: *p.NumParallelTree,
+		MemoryLimit: r.opts.MemoryLimit, CacheDir: r.opts.CacheDir, Team: r.team, AllRows: r.whole.Rows,
 	}
+	job.Rules.FirstRow = uint64(r.firstRow)
 	if err := p.constrain(job); err != nil {
 		return nil, err
 	}
@@ -29,11 +31,11 @@ func (r *run) newJob(sets []*data.Dataset) (*engine.Job, error) {
 	}
 	for i, d := range sets {
 		set := engine.Set{Name: d.Name, X: d.X}
-		if want := d.Rows() * job.Outputs(); d.BaseMargin != nil && len(d.BaseMargin) != want {
+		if want := d.Rows() * job.Outputs(); r.whole.BaseMargin && len(d.BaseMargin) != want {
 			return nil, fmt.Errorf("%s: there are %d base margins, but %d rows with %d outputs need %d", d.Name, len(d.BaseMargin), d.Rows(), job.Outputs(), want)
 		}
-		if len(d.Label)/d.Rows() != len(sets[0].Label)/sets[0].Rows() {
-			return nil, fmt.Errorf("%s: the rows have %d labels each, but the training rows have %d", d.Name, len(d.Label)/d.Rows(), len(sets[0].Label)/sets[0].Rows())
+		if len(d.Label) != d.Rows()*r.whole.Labels {
+			return nil, fmt.Errorf("%s: the rows have %d labels each, but the training rows have %d", d.Name, len(d.Label)/d.Rows(), r.whole.Labels)
 		}
 		if i > 0 || r.opts.EvalTrain {
 			var err error
@@ -78,11 +80,17 @@ func (p *Params) constrain(job *engine.Job) error {
 	return nil
 }
 
+func (r *run) lossSettings() loss.Settings {
+	settings := r.params.lossSettings()
+	settings.Team = r.team
+	return settings
+}
+
 func (r *run) bindObjective(job *engine.Job, train *data.Dataset) (err error) {
 	if custom := r.opts.Objective; custom != nil {
-		job.Objective, err = loss.NewCustomObjective(custom, r.params.lossSettings(), train)
+		job.Objective, err = loss.NewCustomObjective(custom, r.lossSettings(), train)
 	} else {
-		job.Objective, err = loss.NewObjective(r.params.lossSettings(), train)
+		job.Objective, err = loss.NewObjective(r.lossSettings(), train)
 	}
 	if err != nil {
 		return err
@@ -97,6 +105,9 @@ func (r *run) bindObjective(job *engine.Job, train *data.Dataset) (err error) {
 	default:
 		m.BaseScore = job.Objective.BaseScore(r.pool)
 	}
+	if err := r.team.Err(); err != nil {
+		return err
+	}
 	m.Objective = job.Objective.Stored()
 	job.BaseMargins = m.BaseMargins()
 	for output, margin := range job.BaseMargins {
@@ -109,7 +120,7 @@ func (r *run) bindObjective(job *engine.Job, train *data.Dataset) (err error) {
 
 func (r *run) bindMetrics(d *data.Dataset) ([]loss.Metric, error) {
 	var metrics []loss.Metric
-	settings := r.params.lossSettings()
+	settings := r.lossSettings()
 	for _, name := range r.params.EvalMetric {
 		metric, err := loss.NewMetric(name, settings, d)
 		if err != nil {
@@ -136,7 +147,7 @@ func (r *run) setStartMargins(job *engine.Job, sets []*data.Dataset) error {
 	r.marginsStale = r.params.Booster == "dart" && len(r.model.Trees) > 0
 	for i, d := range sets {
 		byRow := d.BaseMargin
-		if len(r.model.Trees) > 0 && !r.marginsStale {
+		if len(r.model.Trees) > 0 && !r.marginsStale && d.Rows() > 0 {
 			// A copy predicts, because a model must not change once it has.
 			predictions, err := extendable(r.model).Predict(d, model.PredictOptions{Output: model.Margin, Threads: r.pool.Threads()})
 			if err != nil {
@@ -144,7 +155,7 @@ func (r *run) setStartMargins(job *engine.Job, sets []*data.Dataset) error {
 			}
 			byRow = predictions.Values
 		}
-		if byRow == nil {
+		if len(byRow) == 0 {
 			continue
 		}
 		rows, outputs := d.Rows(), job.Outputs()

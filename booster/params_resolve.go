@@ -18,6 +18,10 @@ import (
 // With a custom objective, Objective only names the transform of the outputs, and there is no
 // default metric.
 func (p Params) resolveFor(train *data.Dataset, custom bool) (Params, error) {
+	return p.resolveWith(labelsOf(train), custom)
+}
+
+func (p Params) resolveWith(train *labels, custom bool) (Params, error) {
 	p = p.clone()
 	for _, spec := range paramSpecs() {
 		if err := spec.check(&p); err != nil {
@@ -28,7 +32,7 @@ func (p Params) resolveFor(train *data.Dataset, custom bool) (Params, error) {
 	case p.Objective == "reg:linear" || p.Objective == "" && custom:
 		p.Objective = "reg:squarederror"
 	case p.Objective == "":
-		p.Objective = chooseObjective(train, p.NumClass != nil)
+		p.Objective = train.chooseObjective(p.NumClass != nil)
 	}
 	if err := p.fillDefaults(); err != nil {
 		return Params{}, err
@@ -65,50 +69,6 @@ func (p Params) clone() Params {
 		p.InteractionConstraints[i] = slices.Clone(group)
 	}
 	return p
-}
-
-// A numeric label counts as classes when it holds each of 0 to k-1 and nothing else, for a k of
-// at most mostGuessedClasses, with leastRowsPerGuessedClass rows a class on average.
-const (
-	mostGuessedClasses       = 20
-	leastRowsPerGuessedClass = 5
-)
-
-func chooseObjective(train *data.Dataset, hasNumClass bool) string {
-	classes := len(train.Classes)
-	if classes == 0 {
-		classes = numberedClasses(train.Label)
-	}
-	switch {
-	case hasNumClass || len(train.Classes) > 2:
-		return "multi:softprob"
-	case len(train.LabelUpper) > 0:
-		return "survival:aft"
-	case len(train.Group) > 0 && len(train.Classes) == 0:
-		return "rank:ndcg"
-	case classes == 2 || len(train.Classes) > 0:
-		return "binary:logistic"
-	case classes > 2 && len(train.Label) == train.Rows() && train.Rows() >= classes*leastRowsPerGuessedClass:
-		return "multi:softprob"
-	}
-	return "reg:squarederror"
-}
-
-// numberedClasses returns k if the labels are exactly the numbers 0 to k-1, and otherwise 0.
-func numberedClasses(labels []float32) int {
-	var seen [mostGuessedClasses]bool
-	classes := 0
-	for _, label := range labels {
-		if !(label >= 0 && label < mostGuessedClasses) || label != float32(int(label)) {
-			return 0
-		}
-		seen[int(label)] = true
-		classes = max(classes, int(label)+1)
-	}
-	if slices.Contains(seen[:classes], false) {
-		return 0
-	}
-	return classes
 }
 
 // classifies reports whether the label of the objective is a class.
@@ -162,7 +122,7 @@ func (p *Params) uses(users []string) bool {
 	return slices.ContainsFunc(p.EvalMetric, func(metric string) bool { return slices.Contains(users, metricFamily(metric)) })
 }
 
-func (p *Params) resolveClasses(train *data.Dataset) error {
+func (p *Params) resolveClasses(train *labels) error {
 	if !strings.HasPrefix(p.Objective, "multi:") {
 		return nil
 	}
@@ -172,10 +132,7 @@ func (p *Params) resolveClasses(train *data.Dataset) error {
 		}
 		return nil
 	}
-	classes := float64(len(train.Classes))
-	for _, label := range train.Label {
-		classes = max(classes, float64(label)+1)
-	}
+	classes := max(float64(len(train.Classes)), train.greatest()+1)
 	spec, _ := findParam("num_class")
 	if allowed := parseInterval(spec.allow); !allowed.contains(classes) {
 		return fmt.Errorf("objective %s needs %s classes, numbered from 0, but the greatest label is %v", p.Objective, allowed, classes-1)
@@ -185,11 +142,11 @@ func (p *Params) resolveClasses(train *data.Dataset) error {
 }
 
 // checkLabelKind refuses a label that the objective would misread or partly ignore.
-func (p *Params) checkLabelKind(train *data.Dataset) error {
+func (p *Params) checkLabelKind(train *labels) error {
 	classes := len(train.Classes)
 	twoClassesOnly := strings.HasPrefix(p.Objective, "binary:") || p.Objective == "reg:logistic"
 	switch {
-	case len(train.LabelUpper) > 0 && p.Objective != "survival:aft":
+	case train.Bounded && p.Objective != "survival:aft":
 		return fmt.Errorf("the label has upper bounds, which only survival:aft uses, but the objective is %s", p.Objective)
 	case classes == 0:
 		return nil

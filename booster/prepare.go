@@ -16,29 +16,41 @@ import (
 // prepare resolves the parameters and starts the model. It returns the training rows and the eval
 // sets, each with a name of its own and with the model's columns and classes.
 func (r *run) prepare(train *data.Dataset, params Params) ([]*data.Dataset, error) {
-	given := append([]*data.Dataset{train}, r.opts.Evals...)
-	sets := make([]*data.Dataset, len(given))
-	for i, d := range given {
-		name := setName(d, i, sets[:i])
-		if err := checkSet(d, train); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		if i == 0 {
-			if err := r.startModel(train); err != nil {
-				return nil, err
-			}
-		}
-		var err error
-		if sets[i], err = r.conform(d, name); err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
+	if err := r.checkSet(train); err != nil {
+		return nil, fmt.Errorf("train: %w", err)
 	}
-	err := params.inherit(r.opts.From)
+	var err error
+	if r.whole, err = r.joinShards(train); err != nil {
+		return nil, err
+	}
+	if err := r.startModel(); err != nil {
+		return nil, err
+	}
+	first, err := r.conform(train, "train")
 	if err != nil {
+		return nil, fmt.Errorf("train: %w", err)
+	}
+	if err := params.inherit(r.opts.From); err != nil {
 		return nil, err
 	}
-	if r.params, err = params.resolveFor(sets[0], r.opts.Objective != nil); err != nil {
+	known := &labels{shard: r.whole, own: first.Label, team: r.team}
+	known.Classes = r.model.Classes
+	if r.params, err = params.resolveWith(known, r.opts.Objective != nil); err != nil {
+		return nil, cmp.Or(r.team.Err(), err)
+	}
+	if err := r.checkAgreement(); err != nil {
 		return nil, err
+	}
+	sets := []*data.Dataset{first}
+	for _, d := range r.opts.Evals {
+		name := evalName(d, sets)
+		if err = r.checkSet(d); err == nil {
+			d, err = r.conform(d, name)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		sets = append(sets, d)
 	}
 	if r.params.Booster == "dart" && r.opts.EarlyStopping > 0 {
 		return nil, errors.New("early stopping does not work with booster=dart: later rounds reweigh the earlier trees, so the best round's model is lost")
@@ -46,10 +58,7 @@ func (r *run) prepare(train *data.Dataset, params Params) ([]*data.Dataset, erro
 	return sets, nil
 }
 
-func setName(d *data.Dataset, place int, before []*data.Dataset) string {
-	if place == 0 {
-		return "train"
-	}
+func evalName(d *data.Dataset, before []*data.Dataset) string {
 	base := "eval"
 	if d != nil {
 		base = cmp.Or(d.Name, base)
@@ -61,7 +70,7 @@ func setName(d *data.Dataset, place int, before []*data.Dataset) string {
 	return name
 }
 
-func checkSet(d, train *data.Dataset) error {
+func (r *run) checkSet(d *data.Dataset) error {
 	if d == nil {
 		return errors.New("the dataset is nil")
 	}
@@ -69,14 +78,13 @@ func checkSet(d, train *data.Dataset) error {
 		return err
 	}
 	switch rows, cols := d.X.Dims(); {
+	case rows == 0 && r.team != nil:
 	case rows == 0 || cols == 0:
 		return fmt.Errorf("there is nothing to learn from in %d rows of %d features", rows, cols)
 	case rows > maxRows:
 		return fmt.Errorf("%d rows are more than the %d that one dataset can have", rows, maxRows)
 	case len(d.Label) == 0:
 		return errors.New("the dataset has no label")
-	case (d.BaseMargin == nil) != (train.BaseMargin == nil):
-		return errors.New("base margins must be given for the training rows and all eval sets, or for none")
 	}
 	return nil
 }
@@ -85,7 +93,7 @@ func checkSet(d, train *data.Dataset) error {
 const maxRows = math.MaxInt32 - 1<<20
 
 // startModel makes the model without trees, or a copy of the one to continue.
-func (r *run) startModel(train *data.Dataset) error {
+func (r *run) startModel() error {
 	if from := r.opts.From; from != nil {
 		if err := from.Validate(); err != nil {
 			return fmt.Errorf("the model to continue: %w", err)
@@ -100,9 +108,7 @@ func (r *run) startModel(train *data.Dataset) error {
 		}
 		r.model = extendable(from)
 	} else {
-		_, cols := train.X.Dims()
-		r.model = &model.Model{Features: make([]model.Feature, cols), Classes: slices.Clone(train.Classes)}
-		copy(r.model.Features, train.Features)
+		r.model = &model.Model{Features: r.whole.Features, Classes: r.whole.Classes}
 	}
 	for i, feature := range r.model.Features {
 		if len(feature.Categories) > bins.MaxCategories {
@@ -121,6 +127,16 @@ func extendable(m *model.Model) *model.Model {
 
 // conform returns a view of a dataset with the model's columns, categories and classes.
 func (r *run) conform(d *data.Dataset, name string) (*data.Dataset, error) {
+	if err := r.checkQueries(d); err != nil {
+		return nil, err
+	}
+	if d.Rows() == 0 {
+		// An empty shard cannot tell what its columns hold.
+		return &data.Dataset{Name: name, X: &data.Dense{Cols: len(r.model.Features)}, Features: r.model.Features, Classes: r.model.Classes}, nil
+	}
+	if (len(d.BaseMargin) > 0) != r.whole.BaseMargin {
+		return nil, errors.New("base margins must be given for the training rows and all eval sets, or for none")
+	}
 	view := *d
 	x, unseen, err := model.Align(r.model.Features, d)
 	if err != nil {
@@ -130,7 +146,7 @@ func (r *run) conform(d *data.Dataset, name string) (*data.Dataset, error) {
 		r.warnings = append(r.warnings, fmt.Sprintf("%s: %v; it counts as missing", name, report))
 	}
 	view.Name, view.X, view.Features = name, x, r.model.Features
-	if d.Classes == nil || slices.Equal(d.Classes, r.model.Classes) {
+	if len(d.Classes) == 0 || slices.Equal(d.Classes, r.model.Classes) {
 		view.Classes = r.model.Classes
 		return &view, nil
 	}

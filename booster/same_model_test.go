@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/coppice-ml/coppice/booster"
 	"github.com/coppice-ml/coppice/internal/cpu"
 	"github.com/coppice-ml/coppice/internal/reference"
 	"github.com/coppice-ml/coppice/internal/scenario"
@@ -22,11 +23,13 @@ func TestEveryCPUPathGivesTheReferenceModel(t *testing.T) {
 		{"2 threads", cpu.Device{}, 2},
 		{"no assembly", cpu.Device{Portable: true}, 2},
 		{"small blocks, 3 histograms, 5 threads", cpu.Device{BlockRows: 97, Slots: 3}, 5},
+		{"pages", cpu.Device{PageRows: 333}, 2},
 	}
 	count := *scenarios
 	if testing.Short() {
 		count = 15
 	}
+	splits := 0
 	for seed := range count {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			rows := 1500
@@ -41,6 +44,17 @@ func TestEveryCPUPathGivesTheReferenceModel(t *testing.T) {
 					t.Fatalf("%s: %s\n%v", v.name, difference, s)
 				}
 			}
+			if s.Shardable() {
+				workers := []booster.Device{cpu.Device{}, cpu.Device{Portable: true, Slots: 5}, cpu.Device{PageRows: 200}, cpu.Device{}, cpu.Device{}}
+				workers = workers[:[]int{2, 3, 5}[seed%3]]
+				if difference := want.Difference(s.RunSharded(t, workers)); difference != "" {
+					t.Fatalf("%d workers: %s\n%v", len(workers), difference, s)
+				}
+			}
+			splits += want.Splits
 		})
+	}
+	if splits < 20*count {
+		t.Errorf("%d scenarios made only %d splits, too few to tell the trainers apart", count, splits)
 	}
 }

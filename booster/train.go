@@ -12,17 +12,20 @@ import (
 	"github.com/coppice-ml/coppice/internal/cpu"
 	"github.com/coppice-ml/coppice/internal/engine"
 	"github.com/coppice-ml/coppice/internal/parallel"
+	"github.com/coppice-ml/coppice/internal/team"
 )
 
 // Train trains a model on the rows of train.
 //
 // If ctx is cancelled, or something fails once boosting has begun, Train returns the error together
 // with a result that holds the finished rounds. Before that the result is nil.
-func Train(ctx context.Context, train *data.Dataset, params Params, opts Options) (*Result, error) {
+func Train(ctx context.Context, train *data.Dataset, params Params, opts Options) (_ *Result, err error) {
+	r := &run{opts: opts, team: team.New(ctx, opts.Communicator), total: cmp.Or(opts.Rounds, 100)}
+	defer func() { r.team.Close(err != nil) }()
 	if err := opts.check(); err != nil {
 		return nil, err
 	}
-	r := &run{opts: opts, pool: parallel.NewPool(opts.Threads), total: cmp.Or(opts.Rounds, 100)}
+	r.pool = parallel.NewPool(opts.Threads)
 	defer r.pool.Close()
 	if err := r.start(ctx, train, params); err != nil {
 		return nil, err
@@ -54,6 +57,8 @@ func (o *Options) check() error {
 		return fmt.Errorf("early stopping must wait 0 or more rounds, not %d", o.EarlyStopping)
 	case o.EarlyStopping > 0 && len(o.Evals) == 0:
 		return errors.New("early stopping needs an eval set to watch")
+	case o.MemoryLimit < 0:
+		return fmt.Errorf("the memory limit must be 0, for none, or more, not %d", o.MemoryLimit)
 	case o.Checkpoint.Every < 0:
 		return fmt.Errorf("checkpoints must be 1 or more rounds apart, not %d", o.Checkpoint.Every)
 	case o.Checkpoint.Every > 0 && o.Checkpoint.Dir == "":
@@ -70,6 +75,11 @@ type run struct {
 	params   Params
 	pool     *parallel.Pool
 	warnings []string
+
+	team *team.Team
+	// whole describes the training rows of all workers, among which this one's start at firstRow.
+	whole          shard
+	rank, firstRow int
 
 	model       *model.Model
 	trainer     engine.Trainer
@@ -108,11 +118,25 @@ func (r *run) start(ctx context.Context, train *data.Dataset, params Params) err
 	}
 	r.updateBest(0)
 	job.Observe = r.recorder.sample
-	if r.trainer, err = device.Start(ctx, job); err != nil {
-		return err
+	r.trainer, err = device.Start(ctx, job)
+	if failure := cmp.Or(readFailure(train, r.opts.Evals), err, r.team.Err()); failure != nil {
+		if err == nil {
+			failure = errors.Join(failure, r.trainer.Close())
+		}
+		return failure
 	}
 	r.recorder.sample(r.trainer.Usage())
 	r.recorder.enter(boosting)
+	return nil
+}
+
+// readFailure asks the matrices that are not in memory whether all was read well.
+func readFailure(train *data.Dataset, evals []*data.Dataset) error {
+	for _, d := range append([]*data.Dataset{train}, evals...) {
+		if x, canFail := d.X.(interface{ Err() error }); canFail && x.Err() != nil {
+			return x.Err()
+		}
+	}
 	return nil
 }
 
@@ -173,7 +197,8 @@ func (r *run) addRound(ctx context.Context) error {
 		if err := r.refreshMargins(trees); err != nil {
 			return err
 		}
-		if scores, err = r.trainer.Scores(); err != nil {
+		scores, err = r.trainer.Scores()
+		if err := cmp.Or(err, r.team.Err()); err != nil {
 			return err
 		}
 	}
@@ -209,21 +234,21 @@ func improves(score, best float64, higherIsBetter bool) bool {
 }
 
 // report calls OnRound, and takes over what it changed.
-func (r *run) report() error {
-	if r.opts.OnRound == nil {
-		return nil
-	}
-	r.recorder.endPhase()
-	// The callback's time is not the trainer's.
-	defer r.recorder.skip()
+func (r *run) report() (err error) {
 	params := r.params
 	round := Round{Done: r.model.Rounds(), Total: r.total, Eta: r.eta, History: r.recorder.History, Params: &params}
-	if err := r.opts.OnRound(&round); err != nil {
-		return err
+	if r.opts.OnRound != nil {
+		r.recorder.endPhase()
+		err = r.opts.OnRound(&round)
+		// The callback's time is not the trainer's.
+		r.recorder.skip()
 	}
-	if !(round.Eta >= 0 && round.Eta <= math.MaxFloat32) {
-		return fmt.Errorf("OnRound set eta to %v, but it must be a finite number, 0 or more", round.Eta)
+	switch {
+	case err != nil:
+	case !(round.Eta >= 0 && round.Eta <= math.MaxFloat32):
+		err = fmt.Errorf("OnRound set eta to %v, but it must be a finite number, 0 or more", round.Eta)
+	default:
+		r.total, r.eta, err = r.steerTogether(round.Total, round.Eta)
 	}
-	r.total, r.eta = round.Total, round.Eta
-	return nil
+	return err
 }

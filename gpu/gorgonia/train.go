@@ -46,7 +46,8 @@ func adopt(gpu cu.CUContext) (*device.Device, error) {
 // Train is [booster.Train] in the context gpu, with x in place of train.X. The labels and the
 // rest of train, and any eval sets, are on the host; train.X and options.Device must be nil.
 //
-// The rows pass through the host while they are binned.
+// The rows stay on the device, unless they need what only the host does: a checkpoint's
+// fingerprint, a model to continue, or binning into more than one byte a value.
 func Train(ctx context.Context, gpu cu.CUContext, x Matrix, train data.Dataset, params booster.Params, options booster.Options) (result *booster.Result, err error) {
 	if train.X != nil || options.Device != nil {
 		return nil, errors.New("train.X and options.Device must be nil: the matrix and the context take their places")

@@ -2,106 +2,120 @@ package bins
 
 import (
 	"context"
+	"errors"
 	"math"
+	"slices"
 	"sync/atomic"
 
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/pagefile"
 	"github.com/coppice-ml/coppice/internal/treemath"
 )
 
-// Matrix holds the codes of a dataset.
-type Matrix struct {
-	Rows int
-	// Bytes holds the byte columns, one after the other.
-	Bytes     []uint8
-	Lists     []treemath.List
-	ListRows  []int32
-	ListCodes []uint16
+// coder codes one matrix.
+type coder struct {
+	*Binner
+	x      model.Matrix
+	layout *Layout
+	out    *Matrix
+	bad    atomic.Bool
 }
 
-// Column returns a byte column.
-func (m *Matrix) Column(column int32) []uint8 {
-	return m.Bytes[int(column)*m.Rows : int(column+1)*m.Rows]
-}
-
-// List returns the entries of a list.
-func (m *Matrix) List(list int32) (rows []int32, codes []uint16) {
-	from := m.Lists[list].Start
-	to := from + int64(m.Lists[list].Count)
-	return m.ListRows[from:to], m.ListCodes[from:to]
-}
-
-// Code returns one cell. column is a treemath.Feature's.
-func (m *Matrix) Code(column int32, row int) int32 {
-	if column >= 0 {
-		return int32(m.Bytes[int(column)*m.Rows+row])
+// Code codes a matrix by a layout, and fails on a value that cannot be trained on. With a buffer,
+// the byte columns go to a file, in pages of that size.
+func (b *Binner) Code(ctx context.Context, x model.Matrix, layout *Layout, buffer []uint8) (_ *Matrix, err error) {
+	rows, _ := x.Dims()
+	m := &Matrix{Rows: rows, PageRows: max(rows, 1), columns: len(layout.Columns)}
+	m.makeLists(x, layout)
+	if len(buffer) == 0 {
+		buffer = make([]uint8, rows*m.columns)
+	} else {
+		m.PageRows = len(buffer) / m.columns
+		if m.file, err = pagefile.Create(b.CacheDir); err != nil {
+			return nil, err
+		}
 	}
-	return treemath.ListedCode(m.Lists[^column], m.ListRows, m.ListCodes, int32(m.Rows), int32(row))
+	c := &coder{Binner: b, x: x, layout: layout, out: m}
+	codePage := c.densePages(ctx)
+	if IsSparse(x) && rows > 0 {
+		columns := transpose(x)
+		defer b.borrow(columns.bytes())()
+		codePage = func() { c.sparsePage(ctx, columns) }
+	}
+	for page := 0; page < m.Pages() && err == nil; page++ {
+		m.First, m.Count = m.Bounds(page)
+		m.Bytes = buffer[:m.Count*m.columns]
+		codePage()
+		if err = ctx.Err(); err == nil && m.Paged() {
+			err = m.file.WriteAt(m.Bytes, int64(m.First)*int64(m.columns))
+		}
+	}
+	if err == nil && c.bad.Load() {
+		err = FindUnusable(x, b.Described)
+	}
+	if err != nil {
+		return nil, errors.Join(err, m.Close())
+	}
+	return m, nil
 }
 
-// Size is the memory that the codes take.
-func (m *Matrix) Size() int { return len(m.Bytes) + 16*len(m.Lists) + 6*len(m.ListRows) }
-
-func newMatrix(rows int, layout *Layout, stored func(feature int) int) *Matrix {
-	m := &Matrix{Rows: rows, Bytes: make([]uint8, rows*len(layout.Columns)), Lists: make([]treemath.List, len(layout.Lists))}
-	entries := 0
-	for list, feature := range layout.Lists {
-		count := stored(int(feature))
-		m.Lists[list] = treemath.List{Start: int64(entries), Count: int32(count)}
-		entries += count
+func (m *Matrix) makeLists(x model.Matrix, layout *Layout) {
+	stored, entries := storedCounts(x), int64(0)
+	for _, feature := range layout.Lists {
+		list := treemath.List{Start: entries, Count: int32(stored[feature])}
+		if layout.absentIsZero {
+			list.Absent = int32(layout.code(int(feature), 0, new(bool)))
+		}
+		m.Lists = append(m.Lists, list)
+		entries += stored[feature]
 	}
 	m.ListRows, m.ListCodes = make([]int32, entries), make([]uint16, entries)
-	return m
 }
 
-// Code codes a matrix by a layout. It fails on a value that cannot be trained on.
-func (b *Binner) Code(ctx context.Context, x model.Matrix, layout *Layout) (*Matrix, error) {
-	if IsSparse(x) {
-		return b.codeSparse(ctx, x, transpose(x), layout)
-	}
-	rows, cols := x.Dims()
-	m := newMatrix(rows, layout, func(int) int { return rows })
+func (c *coder) densePages(ctx context.Context) (codePage func()) {
+	m, layout := c.out, c.layout
+	cols := len(layout.Features)
 	searches := make([]ByteSearch, len(layout.Columns))
 	for column, feature := range layout.Columns {
 		searches[column].Fill(layout.Edges[feature])
 	}
-	var bad atomic.Bool
-	eachBlock(ctx, b.Pool, x, func(from, to int, values []float32) {
+	codeRun := func(from, to int, values []float32) {
 		ok := true
 		for f, feature := range layout.Features {
 			switch {
 			case feature.Column < 0:
-				listRows, codes := m.List(^feature.Column)
-				for row := from; row < to; row++ {
-					listRows[row], codes[row] = int32(row), layout.code(f, values[(row-from)*cols+f], &ok)
+				rows, codes := m.List(^feature.Column)
+				for i := range to - from {
+					row := m.First + from + i
+					rows[row], codes[row] = int32(row), layout.code(f, values[i*cols+f], &ok)
 				}
 			case feature.Categories > 0:
 				codes := m.Column(feature.Column)[from:to]
-				for row := range codes {
-					codes[row] = uint8(layout.code(f, values[row*cols+f], &ok))
+				for i := range codes {
+					codes[i] = uint8(layout.code(f, values[i*cols+f], &ok))
 				}
 			default:
 				ok = searches[feature.Column].code(m.Column(feature.Column)[from:to], values[f:], cols) && ok
 			}
 		}
 		if !ok {
-			bad.Store(true)
+			c.bad.Store(true)
 		}
-	})
-	return b.checked(ctx, m, x, bad.Load())
+	}
+	return func() { eachBlock(ctx, c.Pool, c.x, m.First, m.Count, codeRun) }
 }
 
-func (b *Binner) codeSparse(ctx context.Context, x model.Matrix, columns *sparseColumns, layout *Layout) (*Matrix, error) {
-	m := newMatrix(columns.allRows, layout, func(feature int) int { return columns.starts[feature+1] - columns.starts[feature] })
-	var bad atomic.Bool
-	b.Pool.For(len(layout.Features), func(_, f int) {
-		if ctx.Err() != nil {
+// sparsePage also codes the whole of the lists, with the first page.
+func (c *coder) sparsePage(ctx context.Context, columns *sparseColumns) {
+	m, layout := c.out, c.layout
+	c.Pool.For(len(layout.Features), func(_, f int) {
+		column := layout.Features[f].Column
+		if ctx.Err() != nil || (column < 0 && m.First > 0) {
 			return
 		}
 		rows, values := columns.column(f)
-		ok := true
-		absent := layout.code(f, columns.absent, new(bool))
-		if column := layout.Features[f].Column; column < 0 {
+		absent, ok := layout.code(f, columns.absent, new(bool)), true
+		if column < 0 {
 			m.Lists[^column].Absent = int32(absent)
 			listRows, codes := m.List(^column)
 			copy(listRows, rows)
@@ -113,25 +127,14 @@ func (b *Binner) codeSparse(ctx context.Context, x model.Matrix, columns *sparse
 			for row := range codes {
 				codes[row] = uint8(absent)
 			}
-			for i, value := range values {
-				codes[rows[i]] = uint8(layout.code(f, value, &ok))
+			for i, _ := slices.BinarySearch(rows, int32(m.First)); i < len(rows) && int(rows[i]) < m.First+m.Count; i++ {
+				codes[int(rows[i])-m.First] = uint8(layout.code(f, values[i], &ok))
 			}
 		}
 		if !ok {
-			bad.Store(true)
+			c.bad.Store(true)
 		}
 	})
-	return b.checked(ctx, m, x, bad.Load())
-}
-
-func (b *Binner) checked(ctx context.Context, m *Matrix, x model.Matrix, bad bool) (*Matrix, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	if bad {
-		return nil, FindUnusable(x, b.Described)
-	}
-	return m, nil
 }
 
 // code codes any value of any feature, and clears ok if it is not usable.

@@ -1,6 +1,7 @@
 package bins
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -24,6 +25,8 @@ type Layout struct {
 	Edges [][]float32
 	// Columns and Lists give the feature of each byte column and list.
 	Columns, Lists []int32
+	// absentIsZero is set when the training rows, of any worker, leave out zeros.
+	absentIsZero bool
 }
 
 // NewLayout lays out features from their edges or their counts of categories. rare tells which are
@@ -97,7 +100,7 @@ func usable(feature *model.Feature, value float32) bool {
 	return value >= 0 && value < float32(limit) && value == float32(int32(value))
 }
 
-// FindUnusable explains the first value that cannot be trained on, or returns nil.
+// FindUnusable explains the first value that cannot be trained on, once one is known to be there.
 func FindUnusable(x model.Matrix, described []model.Feature) error {
 	rows, cols := x.Dims()
 	sparse, isSparse := x.(sparseMatrix)
@@ -119,7 +122,7 @@ func FindUnusable(x model.Matrix, described []model.Feature) error {
 			}
 		}
 	}
-	return nil
+	return errors.New("the rows changed while they were read")
 }
 
 func complaint(feature *model.Feature, value float32) string {

@@ -2,206 +2,236 @@ package bins
 
 import (
 	"context"
+	"errors"
 	"math"
-	"slices"
-	"sync"
+	"unsafe"
 
+	"github.com/coppice-ml/coppice/booster/collective"
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/pagefile"
 	"github.com/coppice-ml/coppice/internal/parallel"
+	"github.com/coppice-ml/coppice/internal/team"
 )
-
-// sparseMatrix is a matrix that can list the stored entries of a row.
-type sparseMatrix interface {
-	SparseRow(row int) (indices []int32, values []float32, absent float32)
-}
-
-// IsSparse reports whether a matrix is read by its stored entries.
-func IsSparse(x model.Matrix) bool {
-	_, ok := x.(sparseMatrix)
-	return ok
-}
 
 // Binner codes matrices on the host.
 type Binner struct {
 	Pool      *parallel.Pool
+	Team      *team.Team
 	Described []model.Feature
 	MaxBin    int
+	// Limit, unless 0, is the bytes that Sketch may sort in. It needs 8 a row at least.
+	Limit    int
+	CacheDir string
 	// Scratch, if not nil, is told each change in the bytes of temporary memory.
 	Scratch func(bytes int)
 }
 
-func (b *Binner) account(bytes int) {
-	if b.Scratch != nil {
-		b.Scratch(bytes)
+// borrow reports temporary memory, and returns the function that reports its end.
+func (b *Binner) borrow(bytes int) (giveBack func()) {
+	if b.Scratch == nil {
+		return func() {}
 	}
+	b.Scratch(bytes)
+	return func() { b.Scratch(-bytes) }
 }
 
-// Fit chooses the layout for the training rows, and codes them.
-func (b *Binner) Fit(ctx context.Context, x model.Matrix) (*Layout, *Matrix, error) {
-	_, cols := x.Dims()
-	s := &sketch{
-		Binner: b, edges: make([][]float32, cols), categories: make([]int, cols),
-		sorters: make([]sorter, b.Pool.Threads()),
-	}
-	if !IsSparse(x) {
-		s.addDense(ctx, x)
-		layout := NewLayout(b.Described, s.edges, s.categories, nil)
-		coded, err := b.Code(ctx, x, layout)
-		return layout, coded, err
-	}
-	columns := transpose(x)
-	b.account(columns.bytes())
-	defer b.account(-columns.bytes())
-	rare := s.addSparse(ctx, columns)
-	layout := NewLayout(b.Described, s.edges, s.categories, rare)
-	coded, err := b.codeSparse(ctx, x, columns, layout)
-	return layout, coded, err
+// column is the keys of one feature, in any order, and the number of zeros that were not stored.
+type column struct {
+	keys  []uint32
+	zeros int
 }
 
 // sketch collects what a Layout needs to know of each feature.
 type sketch struct {
 	*Binner
 	edges      [][]float32
-	categories []int
+	categories []int64
 	sorters    []sorter
 }
 
-func (s *sketch) add(worker, feature int, keys []uint32, zeros int) {
-	switch described := &s.Described[feature]; {
-	case !described.Categorical:
-		s.edges[feature] = s.sorters[worker].edges(keys, zeros, s.MaxBin)
-	case described.Categories != nil:
-		s.categories[feature] = len(described.Categories)
-	default:
-		largest := Key(0)
-		for _, key := range keys {
-			if key != MissingKey {
-				largest = max(largest, key)
-			}
-		}
-		s.categories[feature] = int(math.Min(float64(valueOf(largest))+1, MaxCategories))
+// Sketch chooses the layout for the training rows of all workers.
+func (b *Binner) Sketch(ctx context.Context, x model.Matrix) (*Layout, error) {
+	rows, cols := x.Dims()
+	s := &sketch{Binner: b, edges: make([][]float32, cols), categories: make([]int64, cols), sorters: make([]sorter, b.Pool.Threads())}
+	width := b.Team.One(s.width(x), collective.Min)
+	var err error
+	if IsSparse(x) {
+		s.addSparse(ctx, x, width)
+	} else {
+		err = s.addDense(ctx, x, width)
 	}
+	if err := errors.Join(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	stored := storedCounts(x)
+	b.Team.Sum(stored)
+	b.Team.Reduce(s.categories, collective.Max)
+	rows = b.Team.One(rows, collective.Sum)
+	categories, rare := make([]int, cols), make([]bool, cols)
+	for f := range cols {
+		categories[f], rare[f] = int(s.categories[f]), stored[f] < int64(rows/listedBelow)
+	}
+	layout := NewLayout(b.Described, s.edges, categories, rare)
+	absent := b.Team.One(absentKind(x), collective.Or)
+	if absent == absentZero|absentMissing {
+		return nil, errors.New("absent entries are zeros for some workers, and missing values for others")
+	}
+	layout.absentIsZero = absent == absentZero
+	return layout, b.Team.Err()
 }
 
-// addDense takes several columns per pass over the rows: enough to busy the threads and to use
-// what each cache line brings, and few enough to need only a part of the input's memory.
-func (s *sketch) addDense(ctx context.Context, x model.Matrix) {
+const (
+	absentZero = 1 << iota
+	absentMissing
+)
+
+func absentKind(x model.Matrix) int {
+	sparse, isSparse := x.(sparseMatrix)
+	if rows, _ := x.Dims(); !isSparse || rows == 0 {
+		return 0
+	}
+	if _, _, absent := sparse.SparseRow(0); absent == 0 {
+		return absentZero
+	}
+	return absentMissing
+}
+
+// width is the number of columns to take at once. For dense rows it is enough to busy the threads
+// and to use what each cache line brings, and needs only a part of the input's memory.
+func (s *sketch) width(x model.Matrix) int {
 	rows, cols := x.Dims()
+	if IsSparse(x) {
+		return max(min(cols/8, 512), s.Pool.Threads())
+	}
 	passes := max(cols/max(s.Pool.Threads(), min(cols/8, 64), 4), 1)
 	width := (cols + passes - 1) / passes
+	if s.Limit > 0 && rows > 0 {
+		width = max(min(width, s.Limit/(8*rows)), 1)
+	}
+	return width
+}
+
+// add takes the features from first on. It scrambles their keys.
+func (s *sketch) add(ctx context.Context, first int, columns []column) {
+	sorted := make([]sortedColumn, len(columns))
+	s.Pool.Queue(len(columns), func(worker, i int) {
+		feature, c := first+i, columns[i]
+		switch described := &s.Described[feature]; {
+		case ctx.Err() != nil:
+		case described.Categories != nil:
+			s.categories[feature] = int64(len(described.Categories))
+		case described.Categorical:
+			s.categories[feature] = countCategories(c.keys)
+		case s.Team == nil:
+			s.edges[feature] = s.sorters[worker].edges(c.keys, c.zeros, s.MaxBin)
+		default:
+			copy(c.keys, s.sorters[worker].sort(c.keys))
+			sorted[i] = newSortedColumn(c.keys, c.zeros)
+		}
+	})
+	if s.Team != nil {
+		s.shareEdges(sorted, s.edges[first:])
+	}
+}
+
+func countCategories(keys []uint32) int64 {
+	largest := Key(0)
+	for _, key := range keys {
+		if key != MissingKey {
+			largest = max(largest, key)
+		}
+	}
+	return int64(math.Min(float64(valueOf(largest))+1, MaxCategories))
+}
+
+func (s *sketch) addSparse(ctx context.Context, x model.Matrix, width int) {
+	all := transpose(x)
+	defer s.borrow(all.bytes())()
+	for first := 0; first < len(s.edges) && ctx.Err() == nil; first += width {
+		columns := make([]column, min(width, len(s.edges)-first))
+		s.Pool.For(len(columns), func(_, i int) {
+			_, values := all.column(first + i)
+			// The values are not needed again, so the keys take their place.
+			columns[i].keys = unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
+			for at, value := range values {
+				columns[i].keys[at] = Key(value)
+			}
+			if all.absent == 0 {
+				columns[i].zeros = all.allRows - len(values)
+			}
+		})
+		s.add(ctx, first, columns)
+	}
+}
+
+// mostPasses over the rows are still cheaper, under a memory limit, than writing them out by column.
+const mostPasses = 3
+
+func (s *sketch) addDense(ctx context.Context, x model.Matrix, width int) (err error) {
+	rows, cols := x.Dims()
 	keys := make([]uint32, width*rows)
-	scratch := 4 * rows * (width + min(width, s.Pool.Threads()))
-	s.account(scratch)
-	defer s.account(-scratch)
+	defer s.borrow(4 * rows * (width + min(width, s.Pool.Threads())))()
+	load := func(first, count int) error {
+		s.extract(ctx, x, keys, 0, rows, first, count)
+		return nil
+	}
+	if tileRows := len(keys) / cols; s.Limit > 0 && cols > mostPasses*width && tileRows > 0 {
+		file, createErr := pagefile.Create(s.CacheDir)
+		if createErr != nil {
+			return createErr
+		}
+		defer func() { err = errors.Join(err, file.Close()) }()
+		if load, err = s.spill(ctx, x, file, keys, tileRows); err != nil {
+			return err
+		}
+	}
 	for first := 0; first < cols && ctx.Err() == nil; first += width {
-		count := min(width, cols-first)
-		eachBlock(ctx, s.Pool, x, func(from, to int, values []float32) {
+		columns := make([]column, min(width, cols-first))
+		if err := load(first, len(columns)); err != nil {
+			return err
+		}
+		for i := range columns {
+			columns[i].keys = keys[i*rows : (i+1)*rows]
+		}
+		s.add(ctx, first, columns)
+	}
+	return nil
+}
+
+// extract fills keys, column after column, from a rectangle of x.
+func (s *sketch) extract(ctx context.Context, x model.Matrix, keys []uint32, firstRow, rows, firstCol, cols int) {
+	_, stride := x.Dims()
+	eachBlock(ctx, s.Pool, x, firstRow, rows, func(from, to int, values []float32) {
+		for i := range cols {
+			column := keys[i*rows+from : i*rows+to]
+			for row := range column {
+				column[row] = Key(values[row*stride+firstCol+i])
+			}
+		}
+	})
+}
+
+// spill writes all keys to a file, in tiles of rows, and returns the function that loads columns
+// from there into keys.
+func (s *sketch) spill(ctx context.Context, x model.Matrix, file *pagefile.File, keys []uint32, tileRows int) (func(first, count int) error, error) {
+	rows, cols := x.Dims()
+	for from := 0; from < rows && ctx.Err() == nil; from += tileRows {
+		size := min(tileRows, rows-from)
+		s.extract(ctx, x, keys, from, size, 0, cols)
+		if err := file.WriteAt(pagefile.Bytes(keys[:size*cols]), 4*int64(from)*int64(cols)); err != nil {
+			return nil, err
+		}
+	}
+	return func(first, count int) error {
+		for from := 0; from < rows; from += tileRows {
+			size := min(tileRows, rows-from)
 			for i := range count {
-				column := keys[i*rows+from : i*rows+to]
-				for row := range column {
-					column[row] = Key(values[row*cols+first+i])
+				offset := 4 * (int64(from)*int64(cols) + int64(first+i)*int64(size))
+				if err := file.ReadAt(pagefile.Bytes(keys[i*rows+from:][:size]), offset); err != nil {
+					return err
 				}
 			}
-		})
-		s.Pool.For(count, func(worker, i int) {
-			if ctx.Err() == nil {
-				s.add(worker, first+i, keys[i*rows:(i+1)*rows], 0)
-			}
-		})
-	}
-}
-
-func (s *sketch) addSparse(ctx context.Context, columns *sparseColumns) (rare []bool) {
-	rare = make([]bool, len(s.Described))
-	keys := make([][]uint32, s.Pool.Threads())
-	s.Pool.For(len(rare), func(worker, feature int) {
-		if ctx.Err() != nil {
-			return
 		}
-		_, values := columns.column(feature)
-		own := keys[worker][:0]
-		for _, value := range values {
-			own = append(own, Key(value))
-		}
-		keys[worker] = own
-		zeros := 0
-		if columns.absent == 0 {
-			zeros = columns.allRows - len(values)
-		}
-		s.add(worker, feature, own, zeros)
-		rare[feature] = len(values) < columns.allRows/listedBelow
-	})
-	return rare
+		return nil
+	}, nil
 }
-
-// runRows is a number of rows that fit a core's cache.
-func runRows(cols int) int { return max(64, (32<<10)/cols&^63) }
-
-// runBuffers serve the matrices that cannot lend their own storage.
-var runBuffers = sync.Pool{New: func() any { return new([]float32) }}
-
-// EachRun visits the values of some rows in order, a few rows at a time.
-func EachRun(x model.Matrix, from, to int, visit func(values []float32)) {
-	_, cols := x.Dims()
-	size := min(runRows(cols), to-from)
-	buffer := runBuffers.Get().(*[]float32) //nolint:forcetypeassert // the pool holds nothing else
-	defer runBuffers.Put(buffer)
-	*buffer = slices.Grow(*buffer, size*cols)
-	for ; from < to; from += size {
-		count := min(size, to-from)
-		visit(x.ReadRows(from, count, (*buffer)[:count*cols]))
-	}
-}
-
-// eachBlock visits all rows in parallel, a run at a time.
-func eachBlock(ctx context.Context, pool *parallel.Pool, x model.Matrix, visit func(from, to int, values []float32)) {
-	rows, cols := x.Dims()
-	pool.Ranges(rows, runRows(cols), func(_, from, to int) {
-		if ctx.Err() == nil {
-			EachRun(x, from, to, func(values []float32) { visit(from, to, values) })
-		}
-	})
-}
-
-// sparseColumns is a sparse matrix stored column after column.
-type sparseColumns struct {
-	starts  []int
-	rows    []int32
-	values  []float32
-	absent  float32
-	allRows int
-}
-
-func transpose(x model.Matrix) *sparseColumns {
-	rows, cols := x.Dims()
-	sparse := x.(sparseMatrix) //nolint:forcetypeassert // callers ask IsSparse
-	c := &sparseColumns{starts: make([]int, cols+2), allRows: rows}
-	for row := range rows {
-		indices, _, absent := sparse.SparseRow(row)
-		c.absent = absent
-		for _, col := range indices {
-			c.starts[col+2]++
-		}
-	}
-	for col := range cols {
-		c.starts[col+2] += c.starts[col+1]
-	}
-	c.rows, c.values = make([]int32, c.starts[cols+1]), make([]float32, c.starts[cols+1])
-	// Filling advances starts[col+1] from the column's start to its end.
-	for row := range rows {
-		indices, values, _ := sparse.SparseRow(row)
-		for i, col := range indices {
-			at := c.starts[col+1]
-			c.rows[at], c.values[at] = int32(row), values[i]
-			c.starts[col+1]++
-		}
-	}
-	return c
-}
-
-func (c *sparseColumns) column(col int) (rows []int32, values []float32) {
-	from, to := c.starts[col], c.starts[col+1]
-	return c.rows[from:to], c.values[from:to]
-}
-
-func (c *sparseColumns) bytes() int { return 8 * (len(c.rows) + len(c.starts)) }

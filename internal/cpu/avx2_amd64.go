@@ -14,6 +14,9 @@ func accumulate4AVX2(hist *int64, cells *uint64, pairs *int32, count int, ahead 
 func gatherAVX2(out *uint64, words *uint64, stride int, rows *uint32, count int)
 
 //go:noescape
+func interleaveAVX2(out *uint64, stride int, columns *[8]*uint8, count int)
+
+//go:noescape
 func widenAVX2(out *uint32, rows *uint16, count int, first uint64)
 
 //go:noescape

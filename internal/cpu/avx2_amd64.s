@@ -115,6 +115,86 @@ row:
 	JLT   row
 	RET
 
+// func interleaveAVX2(out *uint64, stride int, columns *[8]*uint8, count int)
+// Requires: AVX
+TEXT ·interleaveAVX2(SB), NOSPLIT, $0-32
+	MOVQ out+0(FP), AX
+	MOVQ stride+8(FP), CX
+	MOVQ columns+16(FP), DX
+	SHLQ $0x03, CX
+	MOVQ count+24(FP), BX
+	XORL SI, SI
+
+rows:
+	MOVQ       (DX), DI
+	VMOVDQU    (DI)(SI*1), X0
+	MOVQ       8(DX), DI
+	VMOVDQU    (DI)(SI*1), X1
+	MOVQ       16(DX), DI
+	VMOVDQU    (DI)(SI*1), X2
+	MOVQ       24(DX), DI
+	VMOVDQU    (DI)(SI*1), X3
+	MOVQ       32(DX), DI
+	VMOVDQU    (DI)(SI*1), X4
+	MOVQ       40(DX), DI
+	VMOVDQU    (DI)(SI*1), X5
+	MOVQ       48(DX), DI
+	VMOVDQU    (DI)(SI*1), X6
+	MOVQ       56(DX), DI
+	VMOVDQU    (DI)(SI*1), X7
+	VPUNPCKLBW X1, X0, X8
+	VPUNPCKHBW X1, X0, X0
+	VPUNPCKLBW X3, X2, X1
+	VPUNPCKHBW X3, X2, X2
+	VPUNPCKLBW X5, X4, X3
+	VPUNPCKHBW X5, X4, X4
+	VPUNPCKLBW X7, X6, X5
+	VPUNPCKHBW X7, X6, X6
+	VPUNPCKLWD X1, X8, X7
+	VPUNPCKHWD X1, X8, X1
+	VPUNPCKLWD X2, X0, X8
+	VPUNPCKHWD X2, X0, X0
+	VPUNPCKLWD X5, X3, X2
+	VPUNPCKHWD X5, X3, X3
+	VPUNPCKLWD X6, X4, X5
+	VPUNPCKHWD X6, X4, X4
+	VPUNPCKLDQ X2, X7, X6
+	VPUNPCKHDQ X2, X7, X2
+	VPUNPCKLDQ X3, X1, X7
+	VPUNPCKHDQ X3, X1, X1
+	VPUNPCKLDQ X5, X8, X3
+	VPUNPCKHDQ X5, X8, X5
+	VPUNPCKLDQ X4, X0, X8
+	VPUNPCKHDQ X4, X0, X0
+	VMOVQ      X6, (AX)
+	VPEXTRQ    $0x01, X6, (AX)(CX*1)
+	LEAQ       (AX)(CX*2), AX
+	VMOVQ      X2, (AX)
+	VPEXTRQ    $0x01, X2, (AX)(CX*1)
+	LEAQ       (AX)(CX*2), AX
+	VMOVQ      X7, (AX)
+	VPEXTRQ    $0x01, X7, (AX)(CX*1)
+	LEAQ       (AX)(CX*2), AX
+	VMOVQ      X1, (AX)
+	VPEXTRQ    $0x01, X1, (AX)(CX*1)
+	LEAQ       (AX)(CX*2), AX
+	VMOVQ      X3, (AX)
+	VPEXTRQ    $0x01, X3, (AX)(CX*1)
+	LEAQ       (AX)(CX*2), AX
+	VMOVQ      X5, (AX)
+	VPEXTRQ    $0x01, X5, (AX)(CX*1)
+	LEAQ       (AX)(CX*2), AX
+	VMOVQ      X8, (AX)
+	VPEXTRQ    $0x01, X8, (AX)(CX*1)
+	LEAQ       (AX)(CX*2), AX
+	VMOVQ      X0, (AX)
+	VPEXTRQ    $0x01, X0, (AX)(CX*1)
+	LEAQ       (AX)(CX*2), AX
+	ADDQ       $0x10, SI
+	CMPQ       SI, BX
+	JLT        rows
+	RET
+
 // func widenAVX2(out *uint32, rows *uint16, count int, first uint64)
 // Requires: AVX, AVX2
 TEXT ·widenAVX2(SB), NOSPLIT, $0-32

@@ -7,7 +7,8 @@ package cpu
 //go:generate go -C ../../tools run ./trainasm -out ../internal/cpu/avx2_amd64.s -stubs ../internal/cpu/avx2_amd64.go -pkg cpu
 
 import (
-	"context"
+	"cmp"
+	"errors"
 	"fmt"
 	"unsafe"
 
@@ -30,8 +31,8 @@ const (
 type Device struct {
 	// Portable turns the assembly off.
 	Portable bool
-	// BlockRows and Slots replace the block size and the number of histograms.
-	BlockRows, Slots int
+	// These replace the block size, the page size and the number of histograms.
+	BlockRows, PageRows, Slots int
 }
 
 // Name describes the device.
@@ -47,26 +48,32 @@ type backend struct {
 	// err is the first failure of a call that has no result.
 	err error
 
-	sets    []dataset
-	slabs   []slab
-	blocks  []block
-	workers []*worker
+	sets   []dataset
+	slabs  []slab
+	blocks []block
+	// pages holds the blocks of each page, and pageBuffer the page that was read last.
+	pages      [][]block
+	pageBuffer []uint8
+	workers    []*worker
 
 	round     int
 	eta       float64
 	gradients []loss.Gradient
+	// spreads holds, for each output, that of the gradients and that of the Hessians.
+	spreads []treemath.Spread
 
 	// The tree that is growing.
 	output int
 	pairs  []pair
-	scale  treemath.Scale
-	// largest bounds the magnitudes in pairs.
-	largest    float64
+	// narrow is set when no sum of pairs can reach 2^51.
+	narrow     bool
 	nodes      []treemath.Node
 	forks      []treemath.Fork
 	codeSets   []uint32
 	histograms [][]treemath.Sum
 	step       step
+	sharer     engine.Sharer
+	listPlan   engine.ListPlan
 }
 
 type dataset struct {
@@ -78,88 +85,31 @@ type dataset struct {
 
 // worker holds what one thread reuses.
 type worker struct {
-	rows, spare []uint16
+	rows, spare [maxBlockRows]uint16
 	sides       [256]uint8
 	chunk       chunk
 	search      searcher
 	lists       listScratch
 }
 
-// Start bins a job's rows and returns its trainer.
-func (d Device) Start(ctx context.Context, job *engine.Job) (engine.Trainer, error) {
-	b := &backend{kernels: fastestKernels(), job: job, rules: &job.Rules, pool: job.Pool}
-	if d.Portable {
-		b.kernels = portable{}
-	}
-	if err := b.bin(ctx, d.BlockRows); err != nil {
-		return nil, err
-	}
-	b.makeSlabs()
-	b.makeBlocks()
-	b.gradients = make([]loss.Gradient, len(b.sets[0].margins))
-	b.meter.add("gradients", 8*len(b.gradients))
-	for range b.pool.Threads() {
-		b.workers = append(b.workers, &worker{
-			rows: make([]uint16, maxBlockRows), spare: make([]uint16, maxBlockRows), search: searcher{backend: b},
-		})
-	}
-	slots := job.SlotsWanted(histogramBudget / max(16*b.histogramSize(), 1))
-	if d.Slots > 0 {
-		slots = d.Slots
-	}
-	b.histograms = make([][]treemath.Sum, slots)
-	return engine.Drive(job, b.layout, b, engine.Capacity{Trees: 1, Slots: slots, Eagerness: 0.125}), nil
-}
-
-func (b *backend) bin(ctx context.Context, blockRows int) error {
-	binner := b.job.Binner()
-	binner.Scratch = func(bytes int) {
-		b.meter.add("staging", bytes)
-		b.job.Observe(b.Usage())
-	}
-	for i := range b.job.Sets {
-		set := dataset{Set: &b.job.Sets[i], blockRows: blockRows}
-		var err error
-		if i == 0 {
-			b.layout, set.codes, err = binner.Fit(ctx, set.X)
-		} else {
-			set.codes, err = binner.Code(ctx, set.X, b.layout)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", set.Name, err)
-		}
-		if blockRows == 0 {
-			set.blockRows = evenBlocks(set.codes.Rows, b.pool.Threads())
-		}
-		set.margins = make([]float32, set.codes.Rows*b.job.Outputs())
-		b.job.StartMargins(set.Set, set.margins)
-		b.sets = append(b.sets, set)
-		b.meter.add("bins", set.codes.Size())
-		b.meter.add("margins", 4*len(set.margins))
-	}
-	b.job.Adopt(b.layout)
-	return nil
-}
-
-// evenBlocks is the block size that gives each thread as many blocks, and at least two.
-func evenBlocks(rows, threads int) int {
-	each := max((rows+threads*maxBlockRows-1)/(threads*maxBlockRows), 2)
-	return max((rows+each*threads-1)/(each*threads), minBlockRows)
-}
-
 func (b *backend) Gradients(round int, eta float64) {
-	b.round, b.eta = round, eta
-	b.output = -1
+	b.round, b.eta, b.output = round, eta, -1
+	b.fail(b.job.Objective.Gradients(b.pool, round, b.sets[0].margins, b.gradients))
 	if b.err == nil {
-		b.err = b.job.Objective.Gradients(b.pool, round, b.sets[0].margins, b.gradients)
+		b.measure()
 	}
 }
+
+func (b *backend) fail(err error) { b.err = cmp.Or(b.err, err) }
 
 func (b *backend) Read(count int) (engine.Table, error) {
 	return engine.Table{Nodes: b.nodes[:count], Sets: b.codeSets}, b.err
 }
 
 func (b *backend) Scores() ([]float64, error) {
+	if b.err != nil {
+		return nil, b.err
+	}
 	var scores []float64
 	for _, set := range b.sets {
 		for _, metric := range set.Metrics {
@@ -175,7 +125,12 @@ func (b *backend) Scores() ([]float64, error) {
 
 func (b *backend) Usage() engine.Usage { return b.meter.usage() }
 
-func (b *backend) Close() error { return nil }
+func (b *backend) Close() (err error) {
+	for _, set := range b.sets {
+		err = errors.Join(err, set.codes.Close())
+	}
+	return err
+}
 
 // recast views a slice as one of another pointer-free type, of no stricter alignment.
 func recast[To, From any](from []From) []To {

@@ -1,10 +1,6 @@
 package cpu
 
-import (
-	"encoding/binary"
-
-	"github.com/coppice-ml/coppice/internal/treemath"
-)
+import "github.com/coppice-ml/coppice/internal/treemath"
 
 const (
 	// slabColumns fill a cache line with one row.
@@ -24,9 +20,12 @@ type slab struct {
 	words  []uint64
 }
 
-// histogram is the slab's part of a node's histogram, padded to half a group.
+// bins is the size of the slab's histogram, padded to half a group.
+func (s *slab) bins() int { return (s.columns + 3) &^ 3 * treemath.ByteCodes }
+
+// histogram is the slab's part of a node's histogram.
 func (s *slab) histogram(whole []treemath.Sum) []treemath.Sum {
-	return whole[s.first*treemath.ByteCodes:][:(s.columns+3)&^3*treemath.ByteCodes]
+	return whole[s.first*treemath.ByteCodes:][:s.bins()]
 }
 
 func (b *backend) histogramSize() int { return (len(b.layout.Columns) + 3) &^ 3 * treemath.ByteCodes }
@@ -36,39 +35,45 @@ func (b *backend) makeSlabs() {
 	for first := 0; first < len(b.layout.Columns); first += slabColumns {
 		s := slab{first: first, columns: min(slabColumns, len(b.layout.Columns)-first)}
 		s.groups = (s.columns + groupColumns - 1) / groupColumns
-		s.words = make([]uint64, codes.Rows*s.groups)
-		bytes, stride := recast[uint8](s.words), 8*s.groups
-		b.pool.Ranges(codes.Rows, 512, func(_, from, to int) {
-			for column := range s.columns {
-				out := bytes[from*stride+(column^byteOrder):]
-				for row, code := range codes.Column(int32(first + column))[from:to] {
-					out[row*stride] = code
-				}
-			}
-		})
+		s.words = make([]uint64, min(codes.Rows, codes.PageRows)*s.groups)
 		b.slabs = append(b.slabs, s)
-		b.meter.add("bins", len(bytes))
+		b.meter.add("bins", 8*len(s.words))
+	}
+	if !codes.Paged() {
+		b.fillSlabs()
 	}
 }
 
-// byteOrder turns the significance of a byte within a word into its address, by exclusive or.
-var byteOrder = int(binary.NativeEndian.Uint16([]byte{0, 7}) & 7)
+// fillSlabs copies the current page of the training rows into the slabs.
+func (b *backend) fillSlabs() {
+	page := &b.sets[0].codes.Page
+	b.pool.Ranges(page.Count, chunkRows, func(_, from, to int) {
+		for _, s := range b.slabs {
+			for group := range s.groups {
+				var columns [groupColumns][]uint8
+				for i := range columns {
+					// The padding repeats the last column, and its bins are never read.
+					columns[i] = page.Column(int32(s.first + min(group*groupColumns+i, s.columns-1)))[from:to]
+				}
+				b.interleave(s.words[from*s.groups+group:], s.groups, &columns)
+			}
+		}
+	})
+}
 
 // chunk is a worker's space for building histograms.
 type chunk struct {
 	rows  [2][chunkRows]uint32
 	cells [slabColumns / groupColumns][chunkRows]uint64
 	pairs [chunkRows]uint64
-	// partial is for a histogram that several workers share.
-	partial []treemath.Sum
 }
 
-// rowReader reads a node's rows across blocks.
+// rowReader reads a node's rows across blocks, counted from the first of their page.
 type rowReader struct {
-	node   int32
-	blocks []block
-	first  int
-	rest   []uint16
+	node          int32
+	blocks        []block
+	origin, first int
+	rest          []uint16
 }
 
 func (r *rowReader) read(k kernels, out []uint32) []uint32 {
@@ -78,17 +83,16 @@ func (r *rowReader) read(k kernels, out []uint32) []uint32 {
 			r.first, r.rest, r.blocks = r.blocks[0].first, r.blocks[0].rowsOf(r.node), r.blocks[1:]
 		}
 		taken := min(len(r.rest), len(out)-count)
-		k.widen(out[count:], r.rest[:taken], r.first)
+		k.widen(out[count:], r.rest[:taken], r.first-r.origin)
 		r.rest, count = r.rest[taken:], count+taken
 	}
 	return out[:count]
 }
 
-// buildHistogram sums a node's rows in some blocks, for one slab.
+// buildHistogram adds a node's rows in some blocks of the current page, for one slab.
 func (b *backend) buildHistogram(c *chunk, hist []treemath.Sum, s *slab, node int32, blocks []block) {
-	clear(hist)
-	reader := rowReader{node: node, blocks: blocks}
-	pairs := recast[uint64](b.pairs)
+	reader := rowReader{node: node, blocks: blocks, origin: b.sets[0].codes.First}
+	pairs := recast[uint64](b.pairs[reader.origin:])
 	rows := reader.read(b.kernels, c.rows[0][:])
 	for turn := 1; len(rows) > 0; turn ^= 1 {
 		next := reader.read(b.kernels, c.rows[turn][:])

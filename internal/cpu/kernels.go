@@ -24,6 +24,8 @@ type kernels interface {
 	accumulate(hist []treemath.Sum, cells []uint64, pairs []pair, ahead lookahead)
 	// gather sets out[i] to words[rows[i]*stride].
 	gather(out, words []uint64, stride int, rows []uint32)
+	// interleave makes out[row*stride] of the columns' bytes in that row, from the lowest on.
+	interleave(out []uint64, stride int, columns *[8][]uint8)
 	// widen sets out[i] to first+rows[i].
 	widen(out []uint32, rows []uint16, first int)
 	// divide moves the rows with side 0 to the front and those with side 1 to spare, in order,
@@ -75,6 +77,16 @@ func (portable) accumulate(hist []treemath.Sum, cells []uint64, pairs []pair, _ 
 func (portable) gather(out, words []uint64, stride int, rows []uint32) {
 	for i, row := range rows {
 		out[i] = words[int(row)*stride]
+	}
+}
+
+func (portable) interleave(out []uint64, stride int, columns *[8][]uint8) {
+	for row := range columns[0] {
+		word := uint64(0)
+		for i := range columns {
+			word |= uint64(columns[i][row]) << (8 * i)
+		}
+		out[row*stride] = word
 	}
 }
 

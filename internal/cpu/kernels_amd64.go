@@ -34,6 +34,22 @@ func (avx2) gather(out, words []uint64, stride int, rows []uint32) {
 	gatherAVX2(&out[0], &words[0], stride, &rows[0], len(rows))
 }
 
+func (k avx2) interleave(out []uint64, stride int, columns *[8][]uint8) {
+	whole := len(columns[0]) &^ 15
+	var starts [8]*uint8
+	var rest [8][]uint8
+	for i, column := range columns {
+		starts[i], rest[i] = &column[0], column[whole:]
+	}
+	if whole > 0 {
+		_ = out[(whole-1)*stride]
+		interleaveAVX2(&out[0], stride, &starts, whole)
+	}
+	if len(rest[0]) > 0 {
+		k.portable.interleave(out[whole*stride:], stride, &rest)
+	}
+}
+
 func (k avx2) widen(out []uint32, rows []uint16, first int) {
 	whole := len(rows) &^ 7
 	if whole > 0 {

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/coppice-ml/coppice/internal/team"
 	"github.com/coppice-ml/coppice/internal/treemath"
 )
 
@@ -44,12 +45,16 @@ func (b *backend) searchLists() {
 		for row := range places {
 			places[row] = -1
 		}
-		for place, open := range s.frontier {
-			for _, row := range k.rowsOf(open.node) {
+		for place, node := range s.frontier {
+			for _, row := range k.rowsOf(node) {
 				places[row] = int16(place)
 			}
 		}
 	})
+	if b.job.Team != nil {
+		b.searchSharedLists()
+		return
+	}
 	b.pool.Ranges(lists, lists/(16*b.pool.Threads())+1, func(worker, from, to int) {
 		w := b.workers[worker]
 		w.lists.ends = zeroed(w.lists.ends, len(s.frontier))
@@ -57,6 +62,36 @@ func (b *backend) searchLists() {
 			b.searchList(w, int32(list))
 		}
 	})
+}
+
+// searchSharedLists builds whole histograms after all, since the workers have to sum them.
+func (b *backend) searchSharedLists() {
+	s, plan, matrix := &b.step, &b.listPlan, b.sets[0].codes
+	for first, end := range plan.Batches(s.width) {
+		stride := plan.Bins(first, end)
+		s.listBins = zeroed(s.listBins, stride*len(s.frontier))
+		b.pool.For(end-first, func(_, i int) {
+			bins := s.listBins[plan.Bins(first, first+i):]
+			rows, codes := matrix.List(int32(first + i))
+			for at, row := range rows {
+				if place := s.frontierOf[row]; place >= 0 {
+					bin := &bins[int(place)*stride+int(codes[at])]
+					*bin = bin.Plus(b.pairs[row].sum())
+				}
+			}
+		})
+		b.job.Team.Sum(team.Words(s.listBins))
+		b.pool.For((end-first)*len(s.frontier), func(worker, i int) {
+			list, place := first+i/len(s.frontier), i%len(s.frontier)
+			bins := s.listBins[place*stride+plan.Bins(first, list):][:plan.Bins(list, list+1)]
+			absent := b.nodes[s.frontier[place]].Sum
+			for _, bin := range bins {
+				absent = absent.Minus(bin)
+			}
+			bins[matrix.Lists[list].Absent] = bins[matrix.Lists[list].Absent].Plus(absent)
+			b.workers[worker].search.feature(place, b.layout.Lists[list], bins, nil)
+		})
+	}
 }
 
 // searchList groups a list's entries by node, and searches each group.
@@ -85,7 +120,7 @@ func (b *backend) searchList(w *worker, list int32) {
 	}
 	feature, from := b.layout.Lists[list], int32(0)
 	for _, place := range l.touched {
-		node := &b.nodes[b.step.frontier[place].node]
+		node := &b.nodes[b.step.frontier[place]]
 		l.summarize(l.sorted[from:l.ends[place]], b.layout.Features[feature].Codes, b.sets[0].codes.Lists[list].Absent, node.Sum)
 		w.search.feature(int(place), feature, l.hist, l.codes)
 		from, l.ends[place] = l.ends[place], 0

@@ -8,8 +8,8 @@ import (
 
 // meter counts the trainer's large buffers. The dataset itself belongs to the caller.
 type meter struct {
-	bytes      map[string]int64
-	live, peak int64
+	bytes                map[string]int64
+	live, peak, estimate int64
 }
 
 func (m *meter) add(purpose string, bytes int) {
@@ -23,4 +23,6 @@ func (m *meter) add(purpose string, bytes int) {
 	m.peak = max(m.peak, m.live)
 }
 
-func (m *meter) usage() engine.Usage { return engine.Usage{Bytes: maps.Clone(m.bytes), Peak: m.peak} }
+func (m *meter) usage() engine.Usage {
+	return engine.Usage{Bytes: maps.Clone(m.bytes), Peak: m.peak, Estimate: m.estimate}
+}

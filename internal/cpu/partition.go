@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/coppice-ml/coppice/internal/bins"
-	"github.com/coppice-ml/coppice/internal/engine"
 	"github.com/coppice-ml/coppice/internal/treemath"
 )
 
@@ -28,16 +27,20 @@ func (b *backend) Expand(tasks []treemath.Task) {
 		return
 	}
 	// Splits on one column follow each other, so that a block loads it once.
-	slices.SortFunc(live, func(x, y treemath.Task) int { return cmp.Compare(b.forks[x.Node].Column, b.forks[y.Node].Column) })
-	b.pool.For(len(b.blocks), func(worker, i int) { b.partition(b.workers[worker], &b.blocks[i], live) })
-
-	b.step.reset()
-	for _, task := range live {
-		if task.Slot != treemath.NoSlot {
-			b.planChildren(task)
+	byColumn := append(b.step.byColumn[:0], live...)
+	slices.SortFunc(byColumn, func(x, y treemath.Task) int { return cmp.Compare(b.forks[x.Node].Column, b.forks[y.Node].Column) })
+	b.step.byColumn = byColumn
+	b.step.reset(2 * len(tasks))
+	b.runStep(func(blocks []block) {
+		b.pool.For(len(blocks), func(worker, i int) { b.partition(b.workers[worker], &blocks[i], byColumn) })
+		for _, task := range live {
+			if task.Slot != treemath.NoSlot {
+				b.planChildren(task)
+			}
 		}
-	}
-	b.searchStep()
+		// The plan holds for the other pages too.
+		live = nil
+	})
 }
 
 func (b *backend) partition(w *worker, k *block, tasks []treemath.Task) {
@@ -51,20 +54,22 @@ func (b *backend) partition(w *worker, k *block, tasks []treemath.Task) {
 }
 
 func (b *backend) planChildren(task treemath.Task) {
-	small, large := task.Left, task.Left+1
-	smallRows, largeRows := b.countRows(small), b.countRows(large)
-	if smallRows > largeRows {
-		small, large, smallRows, largeRows = large, small, largeRows, smallRows
+	side := treemath.LighterSide(&b.nodes[task.Node])
+	if len(b.pages) == 1 && b.job.Team == nil {
+		if side = 0; countRows(b.blocks, task.Left) > countRows(b.blocks, task.Left+1) {
+			side = 1
+		}
 	}
+	small, large := task.Left+side, task.Left+1-side
 	b.nodes[small].Slot = task.Slot
 	if task.OtherSlot == treemath.NoSlot {
 		b.nodes[large].Slot = b.nodes[task.Node].Slot
-		b.step.build(small, smallRows, large, largeRows)
+		b.step.build(small, large)
 		return
 	}
 	b.nodes[large].Slot = task.OtherSlot
-	b.step.build(small, smallRows, -1, 0)
-	b.step.build(large, largeRows, -1, 0)
+	b.step.build(task.Left, -1)
+	b.step.build(task.Left+1, -1)
 }
 
 // step0to1 is 256 zeros and 256 ones. A window on it gives the sides of any threshold.
@@ -79,7 +84,7 @@ func (b *backend) route(w *worker, codes *bins.Matrix, first int, rows []uint16,
 	if fork.Column < 0 {
 		for i, row := range rows {
 			rows[i-right], w.spare[right] = row, row
-			right += int(treemath.Side(fork, set, codes.Code(fork.Column, first+int(row))))
+			right += int(treemath.Side(fork, set, codes.ListedCode(^fork.Column, first+int(row))))
 		}
 	} else {
 		if fork.Categorical {
@@ -90,68 +95,8 @@ func (b *backend) route(w *worker, codes *bins.Matrix, first int, rows []uint16,
 			w.sides = [256]uint8(step0to1[256-fork.Limit:])
 			w.sides[0] = uint8(treemath.Side(fork, set, 0))
 		}
-		right = b.divide(rows, codes.Column(fork.Column)[first:], &w.sides, w.spare)
+		right = b.divide(rows, codes.Column(fork.Column)[first-codes.First:], &w.sides, w.spare[:])
 	}
-	copy(rows[len(rows)-right:], w.spare)
+	copy(rows[len(rows)-right:], w.spare[:])
 	return len(rows) - right
-}
-
-func (b *backend) Finish(values []float32) {
-	for node, value := range values {
-		b.forks[node].Value = value
-	}
-	tree := &engine.Forest{Forks: b.forks, Sets: b.codeSets, Trees: []engine.ForestTree{{Output: int32(b.output)}}}
-	train := &b.sets[0]
-	b.pool.For(len(b.blocks), func(worker, i int) {
-		k := &b.blocks[i]
-		margins := train.margins[b.output*train.codes.Rows+k.first:]
-		for node := range int32(len(k.spans)) {
-			if fork := &b.forks[node]; fork.Left == 0 {
-				addValue(margins, k.rowsOf(node), fork.Value)
-			}
-		}
-		b.descend(b.workers[worker], train.codes, k.first, k.rows[k.spans[0].to:], tree, 0, margins)
-	})
-	for i := 1; i < len(b.sets); i++ {
-		b.addForest(&b.sets[i], tree)
-	}
-}
-
-func (b *backend) Replay(forest *engine.Forest) error {
-	for i := range b.sets {
-		b.job.StartMargins(b.sets[i].Set, b.sets[i].margins)
-		b.addForest(&b.sets[i], forest)
-	}
-	return nil
-}
-
-func (b *backend) addForest(set *dataset, forest *engine.Forest) {
-	b.pool.Ranges(set.codes.Rows, set.blockRows, func(worker, from, to int) {
-		w := b.workers[worker]
-		rows := w.rows[:to-from]
-		for _, tree := range forest.Trees {
-			copy(rows, everyRow[:])
-			b.descend(w, set.codes, from, rows, forest, tree.Root, set.margins[int(tree.Output)*set.codes.Rows+from:])
-		}
-	})
-}
-
-// descend takes rows down from a node together, and adds the values of their leaves.
-func (b *backend) descend(w *worker, codes *bins.Matrix, first int, rows []uint16, forest *engine.Forest, node int32, margins []float32) {
-	for len(rows) > 0 {
-		fork := &forest.Forks[node]
-		if fork.Left == 0 {
-			addValue(margins, rows, fork.Value)
-			return
-		}
-		left := b.route(w, codes, first, rows, fork, b.setOf(forest.Sets, node))
-		b.descend(w, codes, first, rows[:left], forest, fork.Left, margins)
-		rows, node = rows[left:], fork.Left+1
-	}
-}
-
-func addValue(margins []float32, rows []uint16, value float32) {
-	for _, row := range rows {
-		margins[row] += value
-	}
 }

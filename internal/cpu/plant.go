@@ -1,6 +1,12 @@
 package cpu
 
-import "github.com/coppice-ml/coppice/internal/treemath"
+import (
+	"slices"
+
+	"github.com/coppice-ml/coppice/internal/loss"
+	"github.com/coppice-ml/coppice/internal/team"
+	"github.com/coppice-ml/coppice/internal/treemath"
+)
 
 // block is a run of training rows.
 type block struct {
@@ -29,50 +35,71 @@ var everyRow = func() (rows [maxBlockRows]uint16) {
 func (b *backend) makeBlocks() {
 	train := &b.sets[0]
 	rows := make([]uint16, train.codes.Rows)
-	for first := 0; first < len(rows); first += train.blockRows {
-		b.blocks = append(b.blocks, block{first: first, rows: rows[first:min(first+train.blockRows, len(rows))]})
+	ends := []int{0}
+	for page := range train.codes.Pages() {
+		first, count := train.codes.Bounds(page)
+		for own := range slices.Chunk(rows[first:first+count], train.blockRows) {
+			b.blocks = append(b.blocks, block{first: first, rows: own})
+			first += len(own)
+		}
+		ends = append(ends, len(b.blocks))
+	}
+	for page := range train.codes.Pages() {
+		b.pages = append(b.pages, b.blocks[ends[page]:ends[page+1]])
 	}
 	b.meter.add("row index", 2*len(rows))
 }
 
-func (b *backend) Plant(tree, _ int) {
-	if output := tree / b.job.ParallelTrees; output != b.output {
-		b.quantizeOutput(output)
+func (b *backend) gradientsOf(output int) []loss.Gradient {
+	rows := b.sets[0].codes.Rows
+	return b.gradients[output*rows : (output+1)*rows]
+}
+
+// measure finds the spreads of the round's gradients.
+func (b *backend) measure() {
+	clear(b.spreads)
+	for output := range b.job.Outputs() {
+		gradients := b.gradientsOf(output)
+		b.pool.For(len(b.blocks), func(_, i int) {
+			k := &b.blocks[i]
+			k.spreads = [2]treemath.Spread{}
+			b.spread(gradients[k.first:k.first+len(k.rows)], &k.spreads)
+		})
+		for i := range b.blocks {
+			b.spreads[2*output].Merge(b.blocks[i].spreads[0])
+			b.spreads[2*output+1].Merge(b.blocks[i].spreads[1])
+		}
 	}
+	b.job.ShareSpreads(b.spreads)
+}
+
+func (b *backend) Plant(tree, _ int) {
+	output := tree / b.job.ParallelTrees
+	gradients, grads, hessians := b.gradientsOf(output), &b.spreads[2*output], &b.spreads[2*output+1]
+	fresh := output != b.output
+	b.output, b.pairs = output, recast[pair](gradients)
+	b.narrow = float64(b.job.AllRows)*max(largestPair(grads), largestPair(hessians)) < 1<<51
 	key := treemath.TreeKey(b.rules, int32(b.round), int32(tree))
-	b.pool.For(len(b.blocks), func(_, i int) { b.sample(&b.blocks[i], key) })
-	var sum treemath.Sum
+	b.pool.For(len(b.blocks), func(_, i int) {
+		k := &b.blocks[i]
+		if fresh {
+			k.all = b.quantize(gradients[k.first:k.first+len(k.rows)], grads.Multiplier(), hessians.Multiplier())
+		}
+		b.sample(k, key)
+	})
+	sum := make([]treemath.Sum, 1)
 	for i := range b.blocks {
-		sum = sum.Plus(b.blocks[i].sampled)
+		sum[0] = sum[0].Plus(b.blocks[i].sampled)
+	}
+	if b.err == nil {
+		b.job.Team.Sum(team.Words(sum))
 	}
 	b.nodes, b.forks, b.codeSets = b.nodes[:0], b.forks[:0], b.codeSets[:0]
 	b.reserve(1)
-	b.place(0, treemath.Root(b.rules, b.scale, sum, key, 0))
-	b.step.reset()
-	b.step.build(0, b.countRows(0), -1, 0)
-	b.searchStep()
-}
-
-func (b *backend) quantizeOutput(output int) {
-	rows := b.sets[0].codes.Rows
-	gradients := b.gradients[output*rows : (output+1)*rows]
-	b.output, b.pairs = output, recast[pair](gradients)
-	b.pool.For(len(b.blocks), func(_, i int) {
-		k := &b.blocks[i]
-		k.spreads = [2]treemath.Spread{}
-		b.spread(gradients[k.first:k.first+len(k.rows)], &k.spreads)
-	})
-	var grads, hessians treemath.Spread
-	for i := range b.blocks {
-		grads.Merge(b.blocks[i].spreads[0])
-		hessians.Merge(b.blocks[i].spreads[1])
-	}
-	b.scale = treemath.NewScale(b.rules, grads.Multiplier(), hessians.Multiplier())
-	b.largest = max(largestPair(&grads), largestPair(&hessians))
-	b.pool.For(len(b.blocks), func(_, i int) {
-		k := &b.blocks[i]
-		k.all = b.quantize(gradients[k.first:k.first+len(k.rows)], grads.Multiplier(), hessians.Multiplier())
-	})
+	b.place(0, treemath.Root(b.rules, treemath.NewScale(b.rules, grads.Multiplier(), hessians.Multiplier()), sum[0], key, 0))
+	b.step.reset(1)
+	b.step.build(0, -1)
+	b.runStep(func([]block) {})
 }
 
 // sample puts the rows that a tree learns from into the root.
@@ -116,9 +143,9 @@ func (b *backend) setOf(sets []uint32, node int32) []uint32 {
 	return sets[int(node)*words : int(node+1)*words]
 }
 
-func (b *backend) countRows(node int32) (count int) {
-	for i := range b.blocks {
-		count += len(b.blocks[i].rowsOf(node))
+func countRows(blocks []block, node int32) (count int) {
+	for i := range blocks {
+		count += len(blocks[i].rowsOf(node))
 	}
 	return count
 }

@@ -40,15 +40,15 @@ func (s *searcher) reset(frontier int) {
 // feature searches one histogram, whose first bin is for the missing values. codes gives the code
 // of each bin in ascending order; nil means that it is the bin's index.
 func (s *searcher) feature(place int, feature int32, hist []treemath.Sum, codes []int32) {
-	open := s.step.frontier[place]
-	node := &s.nodes[open.node]
-	if node.Sum.H-node.Scale.MinHess < node.Scale.MinHess || !treemath.FeatureAllowed(s.rules, s.job.Groups, s.nodes, open.node, feature) {
+	id := s.step.frontier[place]
+	node := &s.nodes[id]
+	if node.Sum.H-node.Scale.MinHess < node.Scale.MinHess || !treemath.FeatureAllowed(s.rules, s.job.Groups, s.nodes, id, feature) {
 		return
 	}
 	if s.layout.Features[feature].Categories > 0 {
 		s.categorical(node, feature, hist, codes, &s.found[place])
 	} else {
-		s.numeric(node, open.rows, feature, hist, codes, &s.found[place].Split)
+		s.numeric(node, feature, hist, codes, &s.found[place].Split)
 	}
 }
 
@@ -61,9 +61,9 @@ func codeAt(codes []int32, bin int) int32 {
 
 // numeric scores all thresholds roughly, and only those that could win exactly. Penalties and
 // bounds only lower a score, so the rough one, which ignores them, never hides a winner.
-func (s *searcher) numeric(node *treemath.Node, rows int, feature int32, hist []treemath.Sum, codes []int32, best *treemath.Split) {
+func (s *searcher) numeric(node *treemath.Node, feature int32, hist []treemath.Sum, codes []int32, best *treemath.Split) {
 	scale := &node.Scale
-	rough := roughNode{sum: node.Sum, lambda: s.rules.Lambda / scale.HessUnit, narrow: float64(rows)*s.largest < 1<<51}
+	rough := roughNode{sum: node.Sum, lambda: s.rules.Lambda / scale.HessUnit, narrow: s.narrow}
 	toRough := scale.HessUnit / (scale.GradUnit * scale.GradUnit) * roughSlack
 	bar := max(best.Score, treemath.OwnScore(s.rules, node)) * toRough
 	missing := hist[0]

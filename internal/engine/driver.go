@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -107,7 +108,7 @@ func (d *driver) addTask(node, slot, otherSlot int32) {
 
 func (d *driver) read() (err error) {
 	d.table, err = d.Read(len(d.children))
-	return err
+	return cmp.Or(err, d.job.Team.Err())
 }
 
 // splits reports whether a node of the table has a split worth making.

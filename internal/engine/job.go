@@ -8,6 +8,7 @@ import (
 	"github.com/coppice-ml/coppice/internal/bins"
 	"github.com/coppice-ml/coppice/internal/loss"
 	"github.com/coppice-ml/coppice/internal/parallel"
+	"github.com/coppice-ml/coppice/internal/team"
 	"github.com/coppice-ml/coppice/internal/treemath"
 )
 
@@ -29,6 +30,13 @@ type Job struct {
 	MaxDepth, MaxLeaves int // 0 means no limit
 	BestFirst           bool
 	ParallelTrees       int
+
+	// MemoryLimit is 0 without one.
+	MemoryLimit int64
+	CacheDir    string
+	// Team is nil for a worker on its own. AllRows counts the training rows of all workers.
+	Team    *team.Team
+	AllRows int
 
 	Pool *parallel.Pool
 	// Observe is told the trainer's memory while it starts.
@@ -73,7 +81,7 @@ func (j *Job) StartMargins(set *Set, margins []float32) {
 
 // Binner returns the host's binner for the job.
 func (j *Job) Binner() *bins.Binner {
-	return &bins.Binner{Pool: j.Pool, Described: j.Features, MaxBin: j.MaxBin}
+	return &bins.Binner{Pool: j.Pool, Team: j.Team, Described: j.Features, MaxBin: j.MaxBin, CacheDir: j.CacheDir}
 }
 
 // Adopt completes the job's rules and a fresh layout, each with what it needs of the other.

@@ -3,14 +3,10 @@
 package scenario
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"strconv"
-	"testing"
 
 	"github.com/coppice-ml/coppice/booster"
 	"github.com/coppice-ml/coppice/booster/data"
@@ -128,7 +124,7 @@ func (s source) dataset(rows int, columns []column, objective string, absent dat
 		sparse.RowStarts = append(sparse.RowStarts, len(sparse.Values))
 		s.label(d, objective, row, signal)
 		if weighted {
-			d.Weight = append(d.Weight, float32(math.Pow(10, float64(row%7-3))))
+			d.Weight = append(d.Weight, float32(math.Pow(10, float64(row/23%7-3))))
 		}
 	}
 	if d.X = dense; absent != 0 {
@@ -146,7 +142,7 @@ func (s source) label(d *data.Dataset, objective string, row int, signal float64
 		label = math.Abs(math.Mod(math.Floor(signal), 3))
 	case "rank:ndcg", "rank:pairwise":
 		label = math.Abs(math.Mod(math.Floor(signal), 4))
-		d.Group = append(d.Group, int64(row%70))
+		d.Group = append(d.Group, int64(row/23*7919%10007))
 	case "reg:gamma", "survival:aft":
 		label = math.Exp(signal / 2)
 	case "survival:cox":
@@ -163,7 +159,7 @@ func (s source) params(objective string, columns []column) booster.Params {
 	case "reg:quantileerror":
 		p.QuantileAlpha = []float64{0.2, 0.7}
 	case "binary:logistic":
-		p.EvalMetric = []string{"auc", "logloss"}
+		p.EvalMetric = []string{pick(s, "auc", "error", "error"), "logloss"}
 	}
 	for _, option := range []func(){
 		func() {
@@ -209,55 +205,4 @@ func (s source) params(objective string, columns []column) booster.Params {
 		}
 	}
 	return p
-}
-
-// Outcome is what all trainers must agree on.
-type Outcome struct {
-	Model  []byte
-	Curves []booster.Curve
-}
-
-// Run trains the scenario, and fails the test on an error.
-func (s Scenario) Run(t testing.TB, device booster.Device, threads int) Outcome {
-	t.Helper()
-	s.Options.Device, s.Options.Threads = device, threads
-	result, err := booster.Train(t.Context(), s.Train, s.Params, s.Options)
-	if err != nil {
-		t.Fatalf("%v\n%v", err, s)
-	}
-	return OutcomeOf(t, result)
-}
-
-// OutcomeOf extracts the outcome of a run.
-func OutcomeOf(t testing.TB, result *booster.Result) Outcome {
-	t.Helper()
-	var file bytes.Buffer
-	if err := result.Model.Write(&file, model.JSON); err != nil {
-		t.Fatal(err)
-	}
-	return Outcome{file.Bytes(), result.History.Curves}
-}
-
-// String describes the scenario for a failure message.
-func (s Scenario) String() string {
-	params, _ := json.Marshal(s.Params)
-	rows, cols := s.Train.X.Dims()
-	return fmt.Sprintf("%d x %d %T, %.600s", rows, cols, s.Train.X, params)
-}
-
-// Difference describes where got first differs from want, or is empty.
-func (want Outcome) Difference(got Outcome) string {
-	if !bytes.Equal(want.Model, got.Model) {
-		at := 0
-		for at < min(len(want.Model), len(got.Model)) && want.Model[at] == got.Model[at] {
-			at++
-		}
-		around := func(file []byte) []byte { return file[max(at-80, 0):min(at+80, len(file))] }
-		return fmt.Sprintf("the models differ at byte %d:\nwant %s\n got %s", at, around(want.Model), around(got.Model))
-	}
-	sameBits := func(a, b float64) bool { return a == b || math.IsNaN(a) && math.IsNaN(b) }
-	if !slices.EqualFunc(want.Curves, got.Curves, func(a, b booster.Curve) bool { return slices.EqualFunc(a.Values, b.Values, sameBits) }) {
-		return fmt.Sprintf("the curves differ:\nwant %v\n got %v", want.Curves, got.Curves)
-	}
-	return ""
 }

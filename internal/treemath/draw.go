@@ -32,7 +32,7 @@ func RowsKey(treeKey uint64) uint64 { return Mix(treeKey, forRows) }
 
 // RowSampled reports whether a tree learns from a row.
 func RowSampled(rules *Rules, rowsKey, row uint64) bool {
-	return Mix(rowsKey, row)>>32 < rules.SampleBelow
+	return Mix(rowsKey, rules.FirstRow+row)>>32 < rules.SampleBelow
 }
 
 // shuffled is the place of one of count items in a random order. It needs no table, so every GPU

@@ -36,6 +36,15 @@ func Child(rules *Rules, features []Feature, parent *Node, id, side int32) Node 
 	return child
 }
 
+// LighterSide is the side with less Hessian. Where rows cannot be counted ahead, being spread over
+// pages or workers, it stands for the smaller child.
+func LighterSide(node *Node) int32 {
+	if node.Best.Left.H > node.Sum.H-node.Best.Left.H {
+		return 1
+	}
+	return 0
+}
+
 // LeafValue is what a node would add to the margin as a leaf.
 func LeafValue(node *Node, eta float64) float32 { return float32(node.Weight * eta) }
 

@@ -35,7 +35,7 @@ func clip(value, lower, upper float64) float64 {
 // Weight is the best leaf weight for some of a node's rows, within the node's bounds.
 func Weight(rules *Rules, node *Node, sum Sum) float64 {
 	weight := 0.0
-	if sum.H >= node.Scale.MinHess {
+	if sum.H > 0 {
 		weight = (0 - shrunk(rules, &node.Scale, sum)) / curvature(rules, &node.Scale, sum)
 	}
 	if rules.MaxDeltaStep > 0 {

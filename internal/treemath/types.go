@@ -26,6 +26,8 @@ type Rules struct {
 	Seed                         uint64
 	// SampleBelow keeps the rows whose 32-bit draw is below it.
 	SampleBelow uint64
+	// FirstRow is the number, among all workers' rows, of this worker's first.
+	FirstRow uint64
 	// Each count of features is drawn from the one before it.
 	Features, TreeFeatures, LevelFeatures, NodeFeatures int32
 	OneHotBelow, MaxCategories                          int32

@@ -18,6 +18,7 @@ func main() {
 	accumulate(8)
 	accumulate(4)
 	gather()
+	interleave()
 	widen()
 	divide()
 	combine("addAVX2", VPADDQ)
@@ -97,6 +98,42 @@ func gather() {
 		IMULQ(stride, word)
 		MOVQ(Mem{Base: words, Index: word, Scale: 8}, word)
 		MOVQ(word, Mem{Base: out, Index: i, Scale: 8})
+	})
+	RET()
+}
+
+// interleave takes a multiple of 16 rows, and transposes them by merging bytes, then pairs, then fours.
+func interleave() {
+	function("interleaveAVX2", "func(out *uint64, stride int, columns *[8]*uint8, count int)")
+	out, stride, columns := param("out"), param("stride"), param("columns")
+	SHLQ(Imm(3), stride)
+	repeat("rows", param("count"), 16, func(i GPVirtual) {
+		// Each run holds the same rows, in order, of neighbouring columns.
+		var runs [][]VecVirtual
+		for column := range 8 {
+			start, codes := GP64(), XMM()
+			MOVQ(Mem{Base: columns, Disp: 8 * column}, start)
+			VMOVDQU(Mem{Base: start, Index: i, Scale: 1}, codes)
+			runs = append(runs, []VecVirtual{codes})
+		}
+		for _, halves := range [][2]func(...Op){{VPUNPCKLBW, VPUNPCKHBW}, {VPUNPCKLWD, VPUNPCKHWD}, {VPUNPCKLDQ, VPUNPCKHDQ}} {
+			merged := make([][]VecVirtual, len(runs)/2)
+			for pair := range merged {
+				for at, first := range runs[2*pair] {
+					for _, merge := range halves {
+						both := XMM()
+						merge(runs[2*pair+1][at], first, both)
+						merged[pair] = append(merged[pair], both)
+					}
+				}
+			}
+			runs = merged
+		}
+		for _, twoRows := range runs[0] {
+			VMOVQ(twoRows, Mem{Base: out})
+			VPEXTRQ(Imm(1), twoRows, Mem{Base: out, Index: stride, Scale: 1})
+			LEAQ(Mem{Base: out, Index: stride, Scale: 2}, out)
+		}
 	})
 	RET()
 }

@@ -43,8 +43,8 @@ func TestTrainsOnAMatrixWhereItIs(t *testing.T) {
 			return err
 		}
 		want, got := train(host, nil), train(x, opened)
-		if !bytes.Equal(got, want) {
-			t.Error("on the GPU, the model differs")
+		if read, _ := x.Reads(); read != 0 || !bytes.Equal(got, want) {
+			t.Errorf("on the GPU, %d rows went through the host; same model: %t", read, bytes.Equal(got, want))
 		}
 		if !bytes.Equal(train(x, nil), want) {
 			t.Error("on the CPU, the model differs")

@@ -112,7 +112,8 @@ KERNEL __launch_bounds__(HISTOGRAM_THREADS) build_histograms(Grower g) {
     if (count <= 0) continue;
     Sum* global = g.histogram(open.slot, slab * 32);
     __syncthreads();
-    add_rows(shared, g.row_index + open.from + first, count, g.slabs + 2 * slab * g.codes.rows, g.pairs + open.pairs, global, g.columns - slab * 32);
+    const uint4* codes = g.slabs + 2 * (int64_t(slab) * g.codes.count - g.codes.first);
+    add_rows(shared, g.row_index + open.from + first, count, codes, g.pairs + open.pairs, global, g.columns - slab * 32);
     __syncthreads();
     flush(shared, global, g.columns - slab * 32);
   }

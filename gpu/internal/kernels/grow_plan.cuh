@@ -1,4 +1,5 @@
-// The kernels that make nodes and share out the work of a step. Each runs as one block.
+// The kernels that make nodes and share out the work of a step. Each runs as one block,
+// once for each page: the nodes come out the same each time.
 #pragma once
 
 #include "grower.cuh"
@@ -29,12 +30,11 @@ KERNEL __launch_bounds__(PLAN_THREADS) plant_roots(Grower g) {
     Open open{};
     if (tree < trees) {
       int32_t output = g.output_of(tree);
-      int32_t count = int32_t(g.rules.SampleBelow >> 32 ? g.codes.rows : g.samples[tree].rows);
+      int32_t count = int32_t(g.rules.SampleBelow >> 32 ? g.codes.count : g.root_count(tree));
       Scale scale = NewScale(&g.rules, g.spreads[2 * output].Multiplier(), g.spreads[2 * output + 1].Multiplier());
-      place_node(g, tree, Root(&g.rules, scale, g.samples[tree].sum, TreeKey(&g.rules, g.control->round, g.control->first_tree + tree), tree));
-      g.spans[tree] = Span{0, count};
-      g.samples[tree] = Sample{};
-      open = Open{0, g.index_start(tree, 0), output * g.codes.rows, count, tree, NoSlot, tree};
+      place_node(g, tree, Root(&g.rules, scale, g.root_sums[tree], TreeKey(&g.rules, g.control->round, g.control->first_tree + tree), tree));
+      g.span(tree) = Span{g.codes.first, count};
+      open = Open{0, g.index_start(tree, 0) + g.codes.first, output * g.codes.rows, count, tree, NoSlot, tree};
     }
     publish(g, first, trees, open, &work);
   }
@@ -55,7 +55,7 @@ KERNEL __launch_bounds__(PLAN_THREADS) open_tasks(Grower g, int32_t step) {
       place_node(g, task.Left + side, splits ? Child(&g.rules, g.features, &parent, task.Node, side) : Node{});
       if (splits && side == 0) g.forks[task.Node] = move.fork = NewFork(g.features, &parent, task.Left);
       if (splits && side == 0 && task.Slot != NoSlot) {
-        Span span = g.spans[task.Node];
+        Span span = g.span(task.Node);
         move.from = g.index_start(parent.Tree, parent.Depth) + span.begin;
         move.to = g.index_start(parent.Tree, parent.Depth + 1) + span.begin;
         move.node = task.Node;
@@ -82,12 +82,12 @@ KERNEL __launch_bounds__(PLAN_THREADS) plan_histograms(Grower g, int32_t step) {
       Move move = g.moves[place / 2];
       int32_t left = int32_t(move.taken), skipped = side * left, tree = g.nodes[task.Node].Tree;
       open = Open{0, move.to + skipped, g.output_of(tree) * g.codes.rows, side ? move.count - left : left, task.Slot, NoSlot, tree};
-      if (side != (left > move.count - left)) {
+      if (side != (g.whole ? left > move.count - left : LighterSide(&g.nodes[task.Node]))) {
         open.slot = task.OtherSlot != NoSlot ? task.OtherSlot : g.nodes[task.Node].Slot;
         open.minus = task.OtherSlot != NoSlot ? NoSlot : task.Slot;
       }
       g.nodes[task.Left + side].Slot = open.slot;
-      g.spans[task.Left + side] = Span{g.spans[task.Node].begin + skipped, open.count};
+      g.span(task.Left + side) = Span{g.span(task.Node).begin + skipped, open.count};
     }
     publish(g, first, count, open, &work);
   }

@@ -95,11 +95,11 @@ __device__ inline void clear_slot(const Grower& g, int32_t slot, int64_t part, i
   for (int64_t bin = part * blockDim.x + threadIdx.x; bin < int64_t(g.columns) * ByteCodes; bin += parts * blockDim.x) store_sum(bins + bin, Sum{});
 }
 
-// sample_rows fills the root of tree blockIdx.y, and sums its pairs.
+// sample_rows fills the page's part of the root of tree blockIdx.y, and sums its pairs.
 KERNEL __launch_bounds__(CHUNK_THREADS) sample_rows(Grower g) {
-  int32_t tree = blockIdx.y, count = int32_t(g.codes.rows);
+  int32_t tree = blockIdx.y, count = g.codes.count, end = g.codes.first + count;
   if (tree >= g.control->trees) return;
-  clear_slot(g, tree, blockIdx.x, gridDim.x);
+  if (g.page == 0) clear_slot(g, tree, blockIdx.x, gridDim.x);
   uint64_t key = RowsKey(TreeKey(&g.rules, g.control->round, g.control->first_tree + tree));
   const int2* pairs = g.pairs + g.output_of(tree) * g.codes.rows;
   int32_t* out = g.row_index + g.index_start(tree, 0);
@@ -110,13 +110,13 @@ KERNEL __launch_bounds__(CHUNK_THREADS) sample_rows(Grower g) {
     int sides[CHUNK_STEPS];
 #pragma unroll
     for (int step = 0; step < CHUNK_STEPS; step++) {
-      rows[step] = int32_t(first) + chunk_place(step);
-      sides[step] = rows[step] < count && (all || RowSampled(&g.rules, key, rows[step])) ? 0 : NOWHERE;
+      rows[step] = g.codes.first + int32_t(first) + chunk_place(step);
+      sides[step] = rows[step] < end && (all || RowSampled(&g.rules, key, rows[step])) ? 0 : NOWHERE;
       int2 pair = sides[step] == 0 ? pairs[rows[step]] : make_int2(0, 0);
       sum = sum.Plus(Sum{pair.x, pair.y});
     }
     if (!all) {
-      deal(rows, sides, &g.samples[tree].rows, out, count);
+      deal(rows, sides, &g.root_count(tree), out + g.codes.first, count);
       continue;
     }
 #pragma unroll
@@ -128,8 +128,8 @@ KERNEL __launch_bounds__(CHUNK_THREADS) sample_rows(Grower g) {
   block_before(sum.G, &total.G);
   block_before(sum.H, &total.H);
   if (threadIdx.x == 0) {
-    add_to(&g.samples[tree].sum.G, total.G);
-    add_to(&g.samples[tree].sum.H, total.H);
+    add_to(&g.root_sums[tree].G, total.G);
+    add_to(&g.root_sums[tree].H, total.H);
   }
 }
 
@@ -137,7 +137,7 @@ KERNEL __launch_bounds__(CHUNK_THREADS) sample_rows(Grower g) {
 KERNEL __launch_bounds__(CHUNK_THREADS) partition_rows(Grower g, int32_t step) {
   int tasks = g.control->task_count(step), chunks = g.frontier->chunks;
   int parts = max(int(gridDim.x) / tasks, 1);
-  for (int item = blockIdx.x; item < tasks * parts; item += gridDim.x) {
+  for (int item = blockIdx.x; item < tasks * parts && g.page == 0; item += gridDim.x) {
     if (g.moves[item / parts].node < 0) continue;
     Task task = g.control->tasks(step)[item / parts];
     clear_slot(g, task.Slot, item % parts, parts);
@@ -156,7 +156,7 @@ KERNEL __launch_bounds__(CHUNK_THREADS) partition_rows(Grower g, int32_t step) {
     for (int i = 0; i < CHUNK_STEPS; i++) rows[i] = in[min(first + chunk_place(i), count - 1)];
     if (fork.Column >= 0) {
 #pragma unroll
-      for (int i = 0; i < CHUNK_STEPS; i++) sides[i] = g.codes.bytes[fork.Column * g.codes.rows + rows[i]];
+      for (int i = 0; i < CHUNK_STEPS; i++) sides[i] = g.codes.column_of(fork.Column)[rows[i]];
     } else {
 #pragma unroll
       for (int i = 0; i < CHUNK_STEPS; i++) sides[i] = g.codes.at(fork.Column, rows[i]);
@@ -181,7 +181,8 @@ __device__ inline Fork load_fork(const Fork* at) {
 KERNEL add_trees(Codes codes, const ForestTree* trees, int32_t count, const Fork* forks, uint32_t* sets, int32_t set_words,
                  const float* values, float* margins) {
   int64_t row = int64_t(blockIdx.x) * blockDim.x + threadIdx.x;
-  if (row >= codes.rows) return;
+  if (row >= codes.count) return;
+  row += codes.first;
   for (int tree = 0; tree < count; tree++) {
     float* margin = margins + trees[tree].output * codes.rows + row;
     float before = *margin;

@@ -13,16 +13,19 @@ constexpr int CHUNK_ROWS = 2048;
 // A histogram costs as much as FLUSH_ROWS more rows each time that a block takes it up.
 constexpr int FLUSH_ROWS = 512;
 
-// Codes is a bins.Matrix.
+// Codes is a bins.Matrix, whose bytes hold the page of count rows from first on.
 struct Codes {
   uint8_t* bytes;
   List* lists;
   int32_t* list_rows;
   uint16_t* list_codes;
   int64_t rows;
+  int32_t first, count;
+
+  __device__ const uint8_t* column_of(int32_t column) const { return bytes + (int64_t(column) * count - first); }
 
   __device__ int32_t at(int32_t column, int32_t row) const {
-    return column >= 0 ? bytes[column * rows + row] : ListedCode(lists[~column], list_rows, list_codes, int32_t(rows), row);
+    return column >= 0 ? column_of(column)[row] : ListedCode(lists[~column], list_rows, list_codes, int32_t(rows), row);
   }
 };
 
@@ -36,13 +39,7 @@ struct Control {
   __device__ int task_count(int step) const { return step_starts[step + 1] - step_starts[step]; }
 };
 
-// Sample totals the rows that a tree learns from. It is zero between uses.
-struct Sample {
-  Sum sum;
-  uint64_t rows;
-};
-
-// Span is a node's part of its tree's row index.
+// Span is a node's part of its tree's row index, within one page.
 struct Span {
   int32_t begin, count;
 };
@@ -90,7 +87,9 @@ struct Grower {
   uint4* slabs;
   int2* pairs;
   Spread* spreads;
-  Sample* samples;
+  // root_sums totals the rows that each tree learns from, and root_counts counts them by page.
+  Sum* root_sums;
+  uint64_t* root_counts;
   // row_index has two halves, for the even and the odd depths, of all rows for each tree.
   int32_t* row_index;
   Node* nodes;
@@ -103,8 +102,12 @@ struct Grower {
   Move* moves;
   Open* open;
   Candidate* candidates;
-  int32_t columns, parallel_trees;
+  int32_t columns, parallel_trees, page, pages;
+  // whole is set when the page has all rows of all workers.
+  int64_t whole;
 
+  __device__ Span& span(int32_t node) const { return spans[int64_t(node) * pages + page]; }
+  __device__ uint64_t& root_count(int32_t tree) const { return root_counts[int64_t(tree) * pages + page]; }
   __device__ int64_t index_start(int32_t tree, int32_t depth) const { return (2 * tree + depth % 2) * codes.rows; }
   __device__ int32_t output_of(int32_t tree) const { return (control->first_tree + tree) / parallel_trees; }
   __device__ Sum* histogram(int32_t slot, int32_t column) const { return histograms + (int64_t(slot) * columns + column) * ByteCodes; }

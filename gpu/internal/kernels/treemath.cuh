@@ -50,6 +50,7 @@ struct Rules {
   double MaxDeltaStep;
   uint64_t Seed;
   uint64_t SampleBelow;
+  uint64_t FirstRow;
   int32_t Features;
   int32_t TreeFeatures;
   int32_t LevelFeatures;
@@ -60,7 +61,7 @@ struct Rules {
   int32_t SetWords;
   bool Bounded;
 };
-static_assert(sizeof(Rules) == 96, "the size differs from Go's");
+static_assert(sizeof(Rules) == 104, "the size differs from Go's");
 
 struct Feature {
   int32_t Codes;
@@ -152,6 +153,7 @@ __device__ inline bool FeatureSampled(treemath::Rules* rules, treemath::Node* no
 __device__ inline bool FeatureAllowed(treemath::Rules* rules, uint64_t* groups, treemath::Node* nodes, int32_t id, int32_t feature);
 __device__ inline treemath::Node Root(treemath::Rules* rules, treemath::Scale scale, treemath::Sum sum, uint64_t treeKey, int32_t tree);
 __device__ inline treemath::Node Child(treemath::Rules* rules, treemath::Feature* features, treemath::Node* parent, int32_t id, int32_t side);
+__device__ inline int32_t LighterSide(treemath::Node* node);
 __device__ inline float LeafValue(treemath::Node* node, double eta);
 __device__ inline treemath::Fork NewFork(treemath::Feature* features, treemath::Node* node, int32_t left);
 __device__ inline int32_t Side(treemath::Fork* fork, uint32_t* set, int32_t code);
@@ -189,7 +191,7 @@ __device__ inline uint64_t RowsKey(uint64_t treeKey) {
 }
 
 __device__ inline bool RowSampled(treemath::Rules* rules, uint64_t rowsKey, uint64_t row) {
-  return (gocuda::shr(treemath::Mix(rowsKey, row), int64_t(32)) < rules->SampleBelow);
+  return (gocuda::shr(treemath::Mix(rowsKey, gocuda::add(rules->FirstRow, row)), int64_t(32)) < rules->SampleBelow);
 }
 
 __device__ inline int32_t shuffled(uint64_t key, int32_t item, int32_t count) {
@@ -286,6 +288,13 @@ __device__ inline treemath::Node Child(treemath::Rules* rules, treemath::Feature
   }
   child.Weight = treemath::Weight(rules, (&child), child.Sum);
   return child;
+}
+
+__device__ inline int32_t LighterSide(treemath::Node* node) {
+  if (node->Best.Left.H > gocuda::sub(node->Sum.H, node->Best.Left.H)) {
+    return int32_t(1);
+  }
+  return int32_t(0);
 }
 
 __device__ inline float LeafValue(treemath::Node* node, double eta) {
@@ -409,7 +418,7 @@ __device__ inline double clip(double value, double lower, double upper) {
 
 __device__ inline double Weight(treemath::Rules* rules, treemath::Node* node, treemath::Sum sum) {
   double weight = 0x0p+00;
-  if (sum.H >= node->Scale.MinHess) {
+  if (sum.H > int64_t(0)) {
     weight = ((0x0p+00 - treemath::shrunk(rules, (&node->Scale), sum)) / treemath::curvature(rules, (&node->Scale), sum));
   }
   if (rules->MaxDeltaStep > 0x0p+00) {

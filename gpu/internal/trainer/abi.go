@@ -22,11 +22,8 @@ const (
 
 // The sizes of the structs in grower.cuh that only kernels touch.
 const (
-	sampleBytes    = 24
 	spanBytes      = 8
 	moveBytes      = 56
-	openBytes      = 40
-	frontierBytes  = 24
 	candidateBytes = 56
 )
 
@@ -34,6 +31,7 @@ const (
 type codes struct {
 	Bytes, Lists, ListRows, ListCodes cuda.Ptr
 	Rows                              int64
+	First, Count                      int32
 }
 
 // control is Control in grower.cuh.
@@ -45,13 +43,26 @@ type control struct {
 
 // grower is Grower in grower.cuh.
 type grower struct {
-	Rules                                          treemath.Rules
-	Codes                                          codes
-	Features, ColumnFeatures, ListFeatures, Groups cuda.Ptr
-	Slabs, Pairs, Spreads, Samples, RowIndex       cuda.Ptr
-	Nodes, Forks, Spans, Sets, Histograms          cuda.Ptr
-	Control, Frontier, Moves, Open, Candidates     cuda.Ptr
-	Columns, ParallelTrees                         int32
+	Rules                                                 treemath.Rules
+	Codes                                                 codes
+	Features, ColumnFeatures, ListFeatures, Groups        cuda.Ptr
+	Slabs, Pairs, Spreads, RootSums, RootCounts, RowIndex cuda.Ptr
+	Nodes, Forks, Spans, Sets, Histograms                 cuda.Ptr
+	Control, Frontier, Moves, Open, Candidates            cuda.Ptr
+	Columns, ParallelTrees, Page, Pages                   int32
+	Whole                                                 int64
+}
+
+// frontierHeader is Frontier in grower.cuh.
+type frontierHeader struct {
+	Work                             int64
+	FirstNode, Count, Chunks, Unused int32
+}
+
+// open is Open in grower.cuh.
+type open struct {
+	WorkBefore, From, Pairs  int64
+	Count, Slot, Minus, Tree int32
 }
 
 // listBatch is ListBatch in grow_histogram.cuh.

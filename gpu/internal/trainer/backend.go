@@ -19,7 +19,7 @@ import (
 // Tuning overrides sizes, so that tests reach with little data what otherwise takes much.
 // None of it changes the model, and zero means the default.
 type Tuning struct {
-	HistogramBytes, ListBytes, StripBytes, SortBytes, Nodes int
+	HistogramBytes, ListBytes, StripBytes, SortBytes, Nodes, PageRows int
 	// HostBinning bins dense rows on the host too.
 	HostBinning bool
 }
@@ -34,12 +34,15 @@ type backend struct {
 	layout *bins.Layout
 
 	capacity engine.Capacity
+	// pageRows is 0 when all byte columns stay on the device.
+	pageRows int
 	estimate int64
 	grower   grower
 	sets     []dataset
 	lists    lists
 	table    table
 	queue    queue
+	sharing  sharing
 	// objective is nil for a custom one, which runs on the host.
 	objective *scoring.Objective
 	// roundTrees locates each tree of a round, while it grows.
@@ -48,25 +51,28 @@ type backend struct {
 
 type dataset struct {
 	*engine.Set
-	codes   codes
-	margins cuda.Ptr
+	codes codes
+	// paged has the byte columns if they do not stay on the device.
+	paged       *bins.Matrix
+	listEntries int
+	margins     cuda.Ptr
 	// metrics holds nil for each custom metric.
 	metrics []*scoring.Metric
 }
 
 var advice = map[memory.Purpose]string{
-	memory.Bins:       "use fewer rows or columns, or train on the CPU",
+	memory.Bins:       "set a memory limit (Options.MemoryLimit, --memory-limit), so that the rows are paged",
 	memory.Gradients:  "use fewer rows or classes, or train on the CPU",
-	memory.Histograms: "lower max_depth or max_leaves",
+	memory.Histograms: "set a memory limit (Options.MemoryLimit, --memory-limit), or lower max_depth",
 	memory.Model:      "set max_depth or max_leaves",
 	memory.RowIndex:   "use fewer rows, or train on the CPU",
-	memory.Staging:    "use fewer rows, or train on the CPU",
+	memory.Staging:    "set a memory limit (Options.MemoryLimit, --memory-limit)",
 	margins:           "use fewer rows or eval sets, or train on the CPU",
 }
 
 // Start bins a job's rows and returns its trainer.
 func Start(ctx context.Context, d *device.Device, job *engine.Job, tuning Tuning) (engine.Trainer, error) {
-	work, err := d.NewWork(memory.Options{Allocator: bySize{d.Memory.Caching(), d.Memory.Plain()}, Advice: advice})
+	work, err := d.NewWork(memory.Options{Allocator: bySize{d.Memory.Caching(), d.Memory.Plain()}, Advice: advice, Limit: job.MemoryLimit})
 	if err != nil {
 		return nil, err
 	}
@@ -89,6 +95,7 @@ func (b *backend) start(ctx context.Context) (err error) {
 		return err
 	}
 	b.job.Adopt(b.layout)
+	b.capacity = b.job.Agree(b.capacity)
 	b.work.Job.SetPhase("boosting")
 	if err := b.allocate(); err != nil {
 		return err
@@ -99,9 +106,8 @@ func (b *backend) start(ctx context.Context) (err error) {
 	if b.queue.copied, err = b.device.Context.NewEvent(); err != nil {
 		return err
 	}
-	if g := &b.grower; g.Columns > 0 {
-		grid := cuda.Dim{X: blocks(int(g.Codes.Rows), rowThreads), Y: min(b.slabs(), maxGridY)}
-		b.stream.Launch(b.makeSlabs, grid, cuda.X(rowThreads), 0, g.Codes.Bytes, int32(g.Codes.Rows), g.Columns, g.Slabs)
+	if b.pageRows == 0 {
+		b.enqueueSlabs()
 	}
 	b.resetMargins()
 	return b.stream.Sync()
@@ -144,6 +150,9 @@ func (b *backend) Close() error {
 	var err error
 	if b.queue.copied != nil {
 		err = b.queue.copied.Close()
+	}
+	for _, set := range b.sets {
+		err = errors.Join(err, set.paged.Close())
 	}
 	return errors.Join(err, b.work.Close())
 }

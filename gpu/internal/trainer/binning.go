@@ -1,16 +1,11 @@
 package trainer
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/coppice-ml/coppice/gpu/internal/cuda"
-	"github.com/coppice-ml/coppice/gpu/internal/device"
-	"github.com/coppice-ml/coppice/gpu/internal/radix"
-	"github.com/coppice-ml/coppice/gpu/memory"
 	"github.com/coppice-ml/coppice/internal/bins"
 	"github.com/coppice-ml/coppice/internal/engine"
 	"github.com/coppice-ml/coppice/internal/treemath"
@@ -19,11 +14,18 @@ import (
 func (b *backend) bin(ctx context.Context) error {
 	b.sets = make([]dataset, len(b.job.Sets))
 	for i := range b.sets {
-		b.sets[i].Set = &b.job.Sets[i]
-		b.sets[i].codes.Rows = int64(b.sets[i].Rows())
+		set := &b.sets[i]
+		set.Set = &b.job.Sets[i]
+		set.codes = codes{Rows: int64(set.Rows()), Count: int32(set.Rows())}
 	}
-	if categories, ok := b.fitsBytes(); ok && !b.tuning.HostBinning {
-		return b.binOnDevice(ctx, categories)
+	if categories, ok := b.fitsBytes(); ok && b.job.Team == nil && !b.tuning.HostBinning {
+		binner, err := b.planDeviceBinning(categories)
+		if err != nil {
+			return err
+		}
+		if binner != nil {
+			return binner.run(ctx)
+		}
 	}
 	return b.binOnHost(ctx)
 }
@@ -40,197 +42,42 @@ func (b *backend) fitsBytes() (categories []int, ok bool) {
 	return categories, !sparse && b.job.MaxBin <= treemath.ByteCodes
 }
 
-// binOnHost serves the data whose layout is only known once it is binned.
-func (b *backend) binOnHost(ctx context.Context) error {
+// hostSortBytes is what the host may sort in under a memory limit, when the rows may not fit it either.
+const hostSortBytes = 1 << 30
+
+// binOnHost serves pages, workers, and the data whose layout is only known once it is binned.
+func (b *backend) binOnHost(ctx context.Context) (err error) {
 	binner := b.job.Binner()
-	var kept []buffer
+	if b.job.MemoryLimit > 0 {
+		binner.Limit = hostSortBytes
+	}
+	if b.layout, err = binner.Sketch(ctx, b.sets[0].X); err != nil {
+		return fmt.Errorf("%s: %w", b.sets[0].Name, err)
+	}
 	for i := range b.sets {
-		set := &b.sets[i]
-		var coded *bins.Matrix
-		var err error
-		if i == 0 {
-			b.layout, coded, err = binner.Fit(ctx, set.X)
-		} else {
-			coded, err = binner.Code(ctx, set.X, b.layout)
-		}
+		b.sets[i].listEntries = b.layout.ListEntries(b.sets[i].X)
+	}
+	if err := b.plan(); err != nil {
+		return err
+	}
+	buffers, page := b.codeBuffers(), make([]uint8, b.pageRows*len(b.layout.Columns))
+	for i := range b.sets {
+		set, own := &b.sets[i], buffers[4*i:]
+		coded, err := binner.Code(ctx, set.X, b.layout, page)
 		if err != nil {
 			return fmt.Errorf("%s: %w", set.Name, err)
 		}
 		for _, list := range coded.Lists {
 			b.lists.longest = max(b.lists.longest, int(list.Count))
 		}
-		kept = append(kept,
-			filled(memory.Bins, &set.codes.Bytes, coded.Bytes), filled(memory.Bins, &set.codes.Lists, coded.Lists),
-			filled(memory.Bins, &set.codes.ListRows, coded.ListRows), filled(memory.Bins, &set.codes.ListCodes, coded.ListCodes))
+		own[1].content, own[2].content, own[3].content = cuda.Bytes(coded.Lists), cuda.Bytes(coded.ListRows), cuda.Bytes(coded.ListCodes)
+		if coded.Paged() {
+			set.paged = coded
+		} else {
+			own[0].content = coded.Bytes
+		}
 	}
-	if err := b.plan(kept, nil); err != nil {
-		return err
-	}
-	_, err := b.take(kept)
+	_, err = b.take(buffers)
 	b.job.Observe(b.Usage())
 	return err
-}
-
-// deviceBinner takes the values to the device a strip of columns at a time, so that they never
-// are all there.
-type deviceBinner struct {
-	*backend
-	sorter *radix.Sorter
-	edges  [][]float32
-	// stripBytes is the room for a strip, and sorted the columns of it that are sorted together.
-	stripBytes int
-	sorted     radix.Shape
-	probes     int
-
-	strip, keys, scratch, summaries, tables, unusable cuda.Ptr
-}
-
-const (
-	// A strip may take twice the memory of the byte columns, within these limits.
-	minStripBytes, maxStripBytes = 256 << 20, 1 << 30
-	maxStripColumns              = 1024
-	sortBytes                    = 64 << 20
-)
-
-func (b *backend) binOnDevice(ctx context.Context, categories []int) (err error) {
-	cols := len(categories)
-	d := &deviceBinner{backend: b, edges: make([][]float32, cols), probes: bins.Probes(b.job.MaxBin)}
-	if d.sorter, err = radix.New(b.device.Context); err != nil {
-		return err
-	}
-	// The edges are not known yet, but the shape of the layout does not depend on them.
-	b.layout = bins.NewLayout(b.job.Features, d.edges, categories, nil)
-	var kept []buffer
-	for i := range b.sets {
-		kept = append(kept, buffer{purpose: memory.Bins, at: &b.sets[i].codes.Bytes, bytes: b.sets[i].Rows() * cols})
-	}
-	staging := d.staging()
-	if err := b.plan(kept, staging); err != nil {
-		return err
-	}
-	if _, err := b.take(kept); err != nil {
-		return err
-	}
-	temporary, err := b.take(staging)
-	if err != nil {
-		return err
-	}
-	b.job.Observe(b.Usage())
-	for i := range b.sets {
-		if err := d.binSet(ctx, &b.sets[i], i == 0); err != nil {
-			return fmt.Errorf("%s: %w", b.sets[i].Name, err)
-		}
-	}
-	b.job.Observe(b.Usage())
-	b.layout = bins.NewLayout(b.job.Features, d.edges, categories, nil)
-	return temporary.free()
-}
-
-// stripWidth cuts the columns into strips of about one width.
-func (d *deviceBinner) stripWidth(rows int) int {
-	cols := len(d.edges)
-	return blocks(cols, blocks(cols, min(max(d.stripBytes/(4*rows), 1), maxStripColumns)))
-}
-
-func (d *deviceBinner) staging() []buffer {
-	rows := d.sets[0].Rows()
-	d.stripBytes = cmp.Or(d.tuning.StripBytes, min(max(2*rows*len(d.edges), minStripBytes), maxStripBytes))
-	width, largest, widest := d.stripWidth(rows), 0, 0
-	for _, set := range d.sets {
-		largest, widest = max(largest, 4*set.Rows()*d.stripWidth(set.Rows())), max(widest, d.stripWidth(set.Rows()))
-	}
-	d.sorted = radix.Shape{Segments: min(max(cmp.Or(d.tuning.SortBytes, sortBytes)/(4*rows), 1), width), Length: rows}
-	return []buffer{
-		{purpose: memory.Staging, at: &d.strip, bytes: largest},
-		{purpose: memory.Staging, at: &d.keys, bytes: 4 * rows * d.sorted.Segments},
-		{purpose: memory.Staging, at: &d.scratch, bytes: d.sorted.ScratchBytes()},
-		{purpose: memory.Staging, at: &d.summaries, bytes: width * d.summaryBytes()},
-		{purpose: memory.Staging, at: &d.tables, bytes: widest * 4 * treemath.ByteCodes},
-		filled(memory.Staging, &d.unusable, []uint32{0}),
-	}
-}
-
-func (d *deviceBinner) summaryBytes() int { return (2*d.probes + 1) * cuda.SizeOf[bins.Boundary]() }
-
-func (d *deviceBinner) binSet(ctx context.Context, set *dataset, findEdges bool) error {
-	rows, cols := set.X.Dims()
-	for first, step := 0, d.stripWidth(rows); first < cols; first += step {
-		width := min(step, cols-first)
-		if err := d.upload(ctx, set, first, width); err != nil {
-			return err
-		}
-		if findEdges {
-			if err := d.findEdges(first, width); err != nil {
-				return err
-			}
-		}
-		d.stream.Upload(d.tables, cuda.Bytes(d.searchTables(first, width)))
-		d.stream.Launch(d.codeColumns, cuda.Dim{X: blocks(rows, rowThreads), Y: blocks(width, 32)}, cuda.X(rowThreads), 0,
-			d.strip, int32(rows), int32(width), d.tables, set.codes.Bytes.Add(first*rows), d.unusable)
-	}
-	var unusable [4]byte
-	d.stream.Download(unusable[:], d.unusable)
-	if err := d.stream.Sync(); err != nil || unusable == [4]byte{} {
-		return err
-	}
-	return cmp.Or(bins.FindUnusable(set.X, d.job.Features), errors.New("the rows changed while they were read"))
-}
-
-func (d *deviceBinner) upload(ctx context.Context, set *dataset, first, width int) error {
-	rows, cols := set.X.Dims()
-	transfer := device.Transfer{Device: d.strip, Count: rows, ItemBytes: 4 * width, Workers: d.job.Pool.Threads()}
-	return d.device.Ring.Upload(d.stream, transfer, func(slot []byte, from, to int) error {
-		out := cuda.View[float32](slot)
-		bins.EachRun(set.X, from, to, func(values []float32) {
-			if width == cols {
-				out = out[copy(out, values):]
-				return
-			}
-			for at := first; at < len(values); at += cols {
-				out = out[copy(out, values[at:at+width]):]
-			}
-		})
-		return ctx.Err()
-	})
-}
-
-func (d *deviceBinner) findEdges(first, width int) error {
-	rows, block := d.sorted.Length, cuda.X(rowThreads)
-	d.stream.Zero(d.summaries, width*d.summaryBytes())
-	for column := 0; column < width; column += d.sorted.Segments {
-		shape := radix.Shape{Segments: min(d.sorted.Segments, width-column), Length: rows}
-		summaries := d.summaries.Add(column * d.summaryBytes())
-		d.stream.Launch(d.extractKeys, cuda.Dim{X: blocks(rows, rowThreads), Y: blocks(shape.Segments, 32)}, block, 0,
-			d.strip.Add(4*column), int32(rows), int32(width), int32(shape.Segments), d.keys)
-		d.sorter.Sort(d.stream, shape, d.keys, 0, d.scratch)
-		grid := cuda.Dim{X: min(blocks(rows, 4*rowThreads), blocks(d.wave(rowThreads), shape.Segments)), Y: shape.Segments}
-		d.stream.Launch(d.listDistinct, grid, block, 0, d.keys, int32(rows), int32(d.probes), summaries)
-		d.stream.Launch(d.probeRanks, cuda.Dim{X: 1, Y: shape.Segments}, cuda.X(1024), 0, d.keys, int32(rows), int32(d.probes), summaries)
-	}
-	all := make([]bins.Boundary, width*(2*d.probes+1))
-	if err := d.device.Ring.DownloadBytes(d.stream, cuda.Bytes(all), d.summaries); err != nil {
-		return err
-	}
-	d.job.Pool.For(width, func(_, column int) {
-		if d.job.Features[first+column].Categorical {
-			return
-		}
-		header, rest := all[column*(2*d.probes+1)], all[column*(2*d.probes+1)+1:]
-		summary := rest[:header.Key]
-		slices.SortFunc(summary, func(a, b bins.Boundary) int { return cmp.Compare(a.Key, b.Key) })
-		d.edges[first+column] = bins.Edges(summary, int(header.Below), d.job.MaxBin)
-	})
-	return nil
-}
-
-// searchTables makes the tables that code_columns describes.
-func (d *deviceBinner) searchTables(first, width int) []bins.ByteSearch {
-	tables := make([]bins.ByteSearch, width)
-	for column := range tables {
-		tables[column].Fill(d.edges[first+column])
-		if feature := d.job.Features[first+column]; feature.Categorical {
-			tables[column][0] = uint32(len(feature.Categories) + 1)
-		}
-	}
-	return tables
 }

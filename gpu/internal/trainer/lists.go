@@ -1,71 +1,58 @@
 package trainer
 
 import (
-	"sort"
-
 	"github.com/coppice-ml/coppice/gpu/internal/cuda"
 	"github.com/coppice-ml/coppice/gpu/memory"
-	"github.com/coppice-ml/coppice/internal/bins"
 	"github.com/coppice-ml/coppice/internal/engine"
 )
-
-// maxListCandidates bounds the pairs of a node and a list in one batch.
-const maxListCandidates = 1 << 18
 
 // lists searches the features that are stored as lists. Their histograms would be too large to
 // keep, so each step builds them anew, for as many lists at a time as fit.
 type lists struct {
+	engine.ListPlan
 	batch listBatch
-	// starts holds where each list's bins begin, and where the last one's end.
-	starts []int64
-	// room is the number of bins in a batch's histograms.
-	room int
 	// longest is the most entries of a list.
 	longest int
 }
 
-// plan returns the largest frontier for which every list fits by itself.
-func (l *lists) plan(layout *bins.Layout, bytes int) int {
-	widest := 0
-	l.starts = make([]int64, len(layout.Lists)+1)
-	for list, feature := range layout.Lists {
-		codes := int(layout.Features[feature].Codes)
-		l.starts[list+1], widest = l.starts[list]+int64(codes), max(widest, codes)
-	}
-	l.room = max(bytes/16, 2*widest)
-	return l.room / widest
-}
+func (l *lists) count() int { return len(l.Starts) - 1 }
 
 func (l *lists) candidates(frontier int) int {
-	return min(frontier*max(len(l.starts)-1, 0), maxListCandidates)
+	return min(frontier*l.count(), engine.MaxListCandidates)
 }
 
 func (l *lists) buffers(capacity engine.Capacity, rows int) []buffer {
-	if l.starts == nil {
+	if l.count() == 0 {
 		return nil
 	}
 	return []buffer{
-		filled(memory.Histograms, &l.batch.Starts, l.starts),
-		{purpose: memory.Histograms, at: &l.batch.Histograms, bytes: 16 * min(l.room, capacity.Slots*int(l.starts[len(l.starts)-1]))},
+		filled(memory.Histograms, &l.batch.Starts, l.Starts),
+		{purpose: memory.Histograms, at: &l.batch.Histograms, bytes: 16 * min(l.Room, capacity.Slots*l.Bins(0, l.count()))},
 		{purpose: memory.RowIndex, at: &l.batch.FrontierOf, bytes: 2 * rows * capacity.Trees},
 	}
 }
 
+// enqueueMarks notes the place in the frontier of the current page's rows.
+func (b *backend) enqueueMarks(frontier int) {
+	g := &b.grower
+	if g.Page == 0 {
+		b.stream.Set8(b.lists.batch.FrontierOf, 0xff, 2*int(g.Codes.Rows)*int(b.queue.control.Trees))
+	}
+	grid := cuda.Dim{X: blocks(min(b.wave(rowThreads), blocks(int(g.Codes.Count), rowThreads)), frontier), Y: frontier}
+	b.stream.Launch(b.markRows, grid, cuda.X(rowThreads), 0, b.grower, b.lists.batch.FrontierOf)
+}
+
 func (b *backend) enqueueLists(frontier int) {
-	l, rows, trees := &b.lists, int(b.grower.Codes.Rows), int(b.queue.control.Trees)
-	b.stream.Set8(l.batch.FrontierOf, 0xff, 2*rows*trees)
-	grid := cuda.Dim{X: blocks(min(b.wave(rowThreads), blocks(rows, rowThreads)), frontier), Y: frontier}
-	b.stream.Launch(b.markRows, grid, cuda.X(rowThreads), 0, b.grower, l.batch.FrontierOf)
-	for first, total := 0, len(b.layout.Lists); first < total; {
-		size := func(count int) int { return frontier * int(l.starts[first+count]-l.starts[first]) }
-		count := sort.Search(min(total-first, maxListCandidates/frontier), func(count int) bool { return size(count+1) > l.room })
-		batch := l.batch
+	l := &b.lists
+	for first, end := range l.Batches(frontier) {
+		batch, count := l.batch, end-first
 		batch.First, batch.Count = int32(first), int32(count)
-		b.stream.Zero(batch.Histograms, 16*size(count))
-		grid := cuda.Dim{X: count, Y: max(min(blocks(l.longest, 4*rowThreads), blocks(4*b.wave(rowThreads), count)), 1), Z: trees}
+		b.stream.Zero(batch.Histograms, 16*frontier*l.Bins(first, end))
+		parts := max(min(blocks(l.longest, 4*rowThreads), blocks(4*b.wave(rowThreads), count)), 1)
+		grid := cuda.Dim{X: count, Y: parts, Z: int(b.queue.control.Trees)}
 		b.stream.Launch(b.buildListHistograms, grid, cuda.X(rowThreads), 0, b.grower, batch)
+		b.shareLists(l.Bins(first, end))
 		b.stream.Launch(b.searchLists, cuda.Blocks(frontier*count, searchThreads/32), cuda.X(searchThreads), 0, b.grower, batch)
-		first += count
-		b.enqueueSettle(batch, first == total)
+		b.enqueueSettle(batch, end == l.count())
 	}
 }

@@ -24,9 +24,12 @@ func (b *backend) resetMargins() {
 }
 
 func (b *backend) addForest(trees cuda.Ptr, count int, forks, sets, values cuda.Ptr) {
-	for _, set := range b.sets {
-		b.stream.Launch(b.addTrees, cuda.Blocks(int(set.codes.Rows), rowThreads), cuda.X(rowThreads), 0,
-			set.codes, trees, int32(count), forks, sets, b.job.Rules.SetWords, values, set.margins)
+	for i := range b.sets {
+		set := &b.sets[i]
+		b.eachPage(set, func() {
+			b.stream.Launch(b.addTrees, cuda.Blocks(int(set.codes.Count), rowThreads), cuda.X(rowThreads), 0,
+				set.codes, trees, int32(count), forks, sets, b.job.Rules.SetWords, values, set.margins)
+		})
 	}
 }
 

@@ -101,8 +101,8 @@ func (b *backend) flush() {
 }
 
 func (b *backend) run(p program) {
-	// The batches of lists depend on the size of the frontier, so they have no fixed shape.
-	if len(b.layout.Lists) > 0 && !p.scores {
+	// Pages and workers need the host along the way, and the batches of lists have no fixed shape.
+	if b.job.Team != nil || (!p.scores && (b.pageRows > 0 || len(b.layout.Lists) > 0)) {
 		b.enqueue(p)
 		return
 	}

@@ -11,7 +11,7 @@ import (
 
 // table holds the nodes of the trees that are growing.
 type table struct {
-	held     held
+	arrays   []array
 	capacity int
 	values   cuda.Ptr
 	host     *memory.Pinned
@@ -19,13 +19,25 @@ type table struct {
 	read engine.Table
 }
 
-func (t *table) buffers(g *grower, nodes, setWords int) []buffer {
+// array is device memory that keeps its contents when it grows.
+type array interface {
+	Grow(bytes int) error
+	Ptr() cuda.Ptr
+}
+
+// copying grows by moving.
+type copying struct{ *memory.Vector[byte] }
+
+func (c copying) Grow(bytes int) error { return c.Resize(bytes) }
+
+func (b *backend) tableBuffers(nodes int) []buffer {
+	g := &b.grower
 	return []buffer{
-		{purpose: memory.Model, at: &g.Nodes, bytes: nodes * cuda.SizeOf[treemath.Node]()},
-		{purpose: memory.Model, at: &g.Forks, bytes: nodes * cuda.SizeOf[treemath.Fork]()},
-		{purpose: memory.Model, at: &g.Spans, bytes: nodes * spanBytes},
-		{purpose: memory.Model, at: &g.Sets, bytes: nodes * 4 * setWords},
-		{purpose: memory.Model, at: &t.values, bytes: nodes * 4},
+		{at: &g.Nodes, bytes: nodes * cuda.SizeOf[treemath.Node]()},
+		{at: &g.Forks, bytes: nodes * cuda.SizeOf[treemath.Fork]()},
+		{at: &g.Spans, bytes: nodes * b.pages() * spanBytes},
+		{at: &g.Sets, bytes: nodes * 4 * int(b.layout.SetWords())},
+		{at: &b.table.values, bytes: nodes * 4},
 	}
 }
 
@@ -42,26 +54,56 @@ func (b *backend) firstTableSize() int {
 	return cmp.Or(b.tuning.Nodes, nodes) * b.capacity.Trees
 }
 
-// growTable moves the table to a larger one. Work that is not yet enqueued will use that.
-func (b *backend) growTable(nodes int) error {
-	t, words := &b.table, int(b.job.Rules.SetWords)
-	oldGrower, oldTable := b.grower, *t
-	fresh := t.buffers(&b.grower, nodes, words)
-	vectors, err := b.take(fresh)
-	if err != nil {
-		return err
-	}
-	for i, old := range oldTable.buffers(&oldGrower, t.capacity, words) {
-		if old.bytes > 0 {
-			b.stream.Copy(*fresh[i].at, *old.at, old.bytes)
+// virtualGranule is what virtual memory is mapped in, on all current GPUs.
+const virtualGranule = 2 << 20
+
+// virtualTable reports whether only the data limits the size of a tree, so that the table is worth
+// keeping in memory that grows without copying.
+func (b *backend) virtualTable() bool {
+	unlimited := b.job.MaxLeaves == 0 && (b.job.MaxDepth == 0 || 2<<min(b.job.MaxDepth, 20) > 16*engine.MaxTasks)
+	return unlimited && b.device.Context.HasVirtualMemory
+}
+
+// firstTableBytes is what the table adds to the log before it has to grow.
+func (b *backend) firstTableBytes() (total int64) {
+	for _, buf := range b.tableBuffers(b.firstTableSize()) {
+		if b.virtualTable() {
+			total += int64(blocks(buf.bytes, virtualGranule)) * virtualGranule
+		} else {
+			total += b.logged(int64(buf.bytes))
 		}
 	}
-	b.queue.dropGraphs(b.stream)
-	t.held, t.capacity = vectors, nodes
-	if _, err := t.host.Bytes(nodes * (cuda.SizeOf[treemath.Node]() + 4*words)); err != nil {
-		return err
+	return total
+}
+
+func (b *backend) newArray() (array, error) {
+	if b.virtualTable() {
+		return memory.NewVirtual[byte](b.work.Job, memory.Model, memory.OnDevice)
 	}
-	return oldTable.held.free()
+	vector, err := memory.NewVector[byte](b.work.Job, memory.Model, 0)
+	return copying{vector}, err
+}
+
+// growTable may move the table. Work that is not yet enqueued will find it.
+func (b *backend) growTable(nodes int) error {
+	t := &b.table
+	b.queue.dropGraphs(b.stream)
+	for i, buf := range b.tableBuffers(nodes) {
+		if i == len(t.arrays) {
+			added, err := b.newArray()
+			if err != nil {
+				return err
+			}
+			t.arrays = append(t.arrays, added)
+		}
+		if err := t.arrays[i].Grow(buf.bytes); err != nil {
+			return err
+		}
+		*buf.at = t.arrays[i].Ptr()
+	}
+	t.capacity = nodes
+	_, err := t.host.Bytes(nodes * (cuda.SizeOf[treemath.Node]() + 4*int(b.job.Rules.SetWords)))
+	return err
 }
 
 // download enqueues the copy of the nodes so far to the host.

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/coppice-ml/coppice/booster"
 	"github.com/coppice-ml/coppice/gpu/internal/device"
 	"github.com/coppice-ml/coppice/gpu/internal/gputest"
+	"github.com/coppice-ml/coppice/internal/cpu"
 	"github.com/coppice-ml/coppice/internal/engine"
 	"github.com/coppice-ml/coppice/internal/reference"
 	"github.com/coppice-ml/coppice/internal/scenario"
@@ -31,12 +33,12 @@ var cramped = Tuning{HistogramBytes: 200 << 10, ListBytes: 100 << 10, StripBytes
 
 func TestGPUGivesTheReferenceModel(t *testing.T) {
 	d := gputest.Device(t)
-	count, small, large := 300, 3000, 60000
+	count, small, large := 120, 3000, 60000
 	if gputest.IsEmulated(d) {
-		count, small, large = 30, 600, 6000
+		count, small, large = 40, 600, 6000
 	}
 	if testing.Short() {
-		count = 4
+		count = 8
 	}
 	if *scenarios > 0 {
 		count = *scenarios
@@ -49,13 +51,22 @@ func TestGPUGivesTheReferenceModel(t *testing.T) {
 			}
 			s := scenario.New(seed, rows)
 			want := s.Run(t, reference.Device{}, 1)
-			tunings := []Tuning{{}, cramped, {HostBinning: true}}
-			if gputest.IsEmulated(d) {
-				tunings = tunings[seed/2%2:][:1]
+			variants := []func() scenario.Outcome{
+				func() scenario.Outcome { return s.Run(t, tuned{d, Tuning{}}, 2) },
+				func() scenario.Outcome { return s.Run(t, tuned{d, cramped}, 2) },
+				func() scenario.Outcome { return s.Run(t, tuned{d, Tuning{PageRows: rows / 3, Nodes: 2}}, 2) },
+				func() scenario.Outcome { return s.Run(t, tuned{d, Tuning{HostBinning: true}}, 2) },
 			}
-			for _, tuning := range tunings {
-				if difference := want.Difference(s.Run(t, tuned{d, tuning}, 2)); difference != "" {
-					t.Fatalf("%+v: %s\n%v", tuning, difference, s)
+			if s.Shardable() {
+				workers := []booster.Device{tuned{d, Tuning{}}, cpu.Device{}, tuned{d, Tuning{PageRows: rows / 4}}}
+				variants[3] = func() scenario.Outcome { return s.RunSharded(t, workers[:2+seed%2]) }
+			}
+			for i, variant := range variants {
+				if gputest.IsEmulated(d) && i != seed/2%len(variants) {
+					continue
+				}
+				if difference := want.Difference(variant()); difference != "" {
+					t.Fatalf("variant %d: %s\n%v", i, difference, s)
 				}
 			}
 		})

@@ -1,0 +1,72 @@
+package booster
+
+import (
+	"math"
+	"math/bits"
+
+	"github.com/coppice-ml/coppice/booster/collective"
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/internal/team"
+)
+
+// A numeric label counts as classes when it holds each of 0 to k-1 and nothing else, for a k of
+// at most mostGuessedClasses, with leastRowsPerGuessedClass rows a class on average.
+const (
+	mostGuessedClasses       = 20
+	leastRowsPerGuessedClass = 5
+)
+
+// labels answers the questions that parameters have about the training labels of all workers.
+type labels struct {
+	shard
+	own  []float32
+	team *team.Team
+}
+
+func labelsOf(train *data.Dataset) *labels { return &labels{shard: shardOf(train), own: train.Label} }
+
+func (l *labels) chooseObjective(hasNumClass bool) string {
+	switch {
+	case hasNumClass || len(l.Classes) > 2:
+		return "multi:softprob"
+	case l.Bounded:
+		return "survival:aft"
+	case l.Classes != nil:
+		return "binary:logistic"
+	case l.Grouped:
+		return "rank:ndcg"
+	}
+	switch classes := l.numberedClasses(); {
+	case classes == 2:
+		return "binary:logistic"
+	case classes > 2 && l.Labels == 1 && l.Rows >= classes*leastRowsPerGuessedClass:
+		return "multi:softprob"
+	}
+	return "reg:squarederror"
+}
+
+// numberedClasses returns k if the labels are exactly the numbers 0 to k-1, and otherwise 0.
+func (l *labels) numberedClasses() int {
+	seen := 0
+	for _, label := range l.own {
+		if !(label >= 0 && label < mostGuessedClasses) || label != float32(int(label)) {
+			seen = -1
+			break
+		}
+		seen |= 1 << int(label)
+	}
+	if seen = l.team.One(seen, collective.Or); seen < 0 || seen&(seen+1) != 0 {
+		return 0
+	}
+	return bits.Len(uint(seen))
+}
+
+// greatest is the greatest label, or 0 if that is greater.
+func (l *labels) greatest() float64 {
+	greatest := float32(0)
+	for _, label := range l.own {
+		greatest = max(greatest, label)
+	}
+	// The bits of floats that are not negative sort as they do.
+	return float64(math.Float32frombits(uint32(l.team.One(int(math.Float32bits(greatest)), collective.Max))))
+}

@@ -1,0 +1,186 @@
+package booster
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/coppice-ml/coppice/booster/collective"
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/bins"
+	"github.com/coppice-ml/coppice/internal/team"
+)
+
+// shard is what a worker tells the others about its training rows.
+type shard struct {
+	Rows     int
+	Features []model.Feature
+	Classes  []string
+	// Labels is the number of labels a row.
+	Labels                       int
+	Grouped, Bounded, BaseMargin bool
+}
+
+// exchange returns every worker's value by rank, and which is this worker's.
+func exchange[T any](t *team.Team, own T) (all []T, rank int, err error) {
+	message, err := json.Marshal(own)
+	if err != nil {
+		return nil, 0, err
+	}
+	messages, rank := t.Gather(message)
+	all = make([]T, len(messages))
+	for from, message := range messages {
+		if err := json.Unmarshal(message, &all[from]); err != nil {
+			return nil, 0, fmt.Errorf("the message of rank %d: %w", from, err)
+		}
+	}
+	return all, rank, t.Err()
+}
+
+func shardOf(d *data.Dataset) shard {
+	rows, cols := d.X.Dims()
+	s := shard{
+		Rows: rows, Features: make([]model.Feature, cols), Classes: append([]string(nil), d.Classes...), Labels: len(d.Label) / max(rows, 1),
+		Grouped: len(d.Group) > 0, Bounded: len(d.LabelUpper) > 0, BaseMargin: len(d.BaseMargin) > 0,
+	}
+	copy(s.Features, d.Features)
+	return s
+}
+
+// joinShards describes the training rows of all workers, and places this worker's among them.
+func (r *run) joinShards(train *data.Dataset) (whole shard, err error) {
+	own := shardOf(train)
+	if r.team == nil {
+		return own, nil
+	}
+	all, rank, err := exchange(r.team, own)
+	if err != nil {
+		return whole, err
+	}
+	for from, other := range all {
+		if from == rank {
+			r.rank, r.firstRow = rank, whole.Rows
+		}
+		// An empty shard cannot tell what its columns hold.
+		if other.Rows == 0 {
+			continue
+		}
+		if whole.Rows == 0 {
+			whole = other
+		} else if err := whole.join(other); err != nil {
+			return whole, fmt.Errorf("the rows of rank %d do not match those before: %w", from, err)
+		}
+	}
+	if whole.Rows == 0 || whole.Rows > maxRows {
+		return whole, fmt.Errorf("the workers have %d rows in all, but need from 1 to %d", whole.Rows, maxRows)
+	}
+	return whole, nil
+}
+
+func (s *shard) join(other shard) error {
+	switch {
+	case len(other.Features) != len(s.Features):
+		return fmt.Errorf("they have %d features, not %d", len(other.Features), len(s.Features))
+	case other.Labels != s.Labels || (other.Classes == nil) != (s.Classes == nil):
+		return errors.New("their label is of another kind")
+	case other.Grouped != s.Grouped || other.Bounded != s.Bounded || other.BaseMargin != s.BaseMargin:
+		return errors.New("query groups, upper bounds and base margins must be given by all workers or by none")
+	}
+	for i, theirs := range other.Features {
+		ours := &s.Features[i]
+		if theirs.Name != ours.Name {
+			return fmt.Errorf("they have %s in place of %s", bins.FeatureName(other.Features, i), bins.FeatureName(s.Features, i))
+		}
+		if theirs.Categorical != ours.Categorical {
+			return fmt.Errorf("%s is categorical for only one of them; name it as categorical on every worker", bins.FeatureName(s.Features, i))
+		}
+		ours.Categories = joinNames(ours.Categories, theirs.Categories)
+	}
+	s.Rows, s.Classes = s.Rows+other.Rows, joinNames(s.Classes, other.Classes)
+	return nil
+}
+
+// joinNames keeps a dictionary that both share. Otherwise it sorts the names of both, as reading
+// all rows from one file would.
+func joinNames(ours, theirs []string) []string {
+	if slices.Equal(ours, theirs) {
+		return ours
+	}
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(ours, theirs))))
+}
+
+// checkQueries refuses a query whose rows are spread over several workers.
+func (r *run) checkQueries(d *data.Dataset) error {
+	if r.team == nil || !r.whole.Grouped {
+		return nil
+	}
+	var own []byte
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(d.Group))) {
+		own = binary.LittleEndian.AppendUint64(own, uint64(id))
+	}
+	all, _ := r.team.Gather(own)
+	holder := map[int64]int{}
+	for rank, ids := range all {
+		for ; len(ids) >= 8; ids = ids[8:] {
+			id := int64(binary.LittleEndian.Uint64(ids))
+			if other, taken := holder[id]; taken {
+				return fmt.Errorf("query %d has rows on rank %d and on rank %d; keep each query in one shard, under an id of its own", id, other, rank)
+			}
+			holder[id] = rank
+		}
+	}
+	return r.team.Err()
+}
+
+// checkAgreement refuses workers whose settings differ, which would make them lose step.
+func (r *run) checkAgreement() error {
+	if r.team == nil {
+		return nil
+	}
+	if len(r.opts.Metrics) > 0 {
+		return fmt.Errorf("custom metric %s cannot be added up over several workers", r.opts.Metrics[0].Name)
+	}
+	own, err := r.settings()
+	if err != nil {
+		return err
+	}
+	own["the count of rounds"], own["the number of eval sets"] = fmt.Sprint(r.total), fmt.Sprint(len(r.opts.Evals))
+	own["saving checkpoints"] = fmt.Sprint(r.opts.Checkpoint.Dir != "")
+	all, _, err := exchange(r.team, own)
+	for rank, theirs := range all {
+		for _, name := range slices.Concat(slices.Sorted(maps.Keys(theirs)), slices.Sorted(maps.Keys(all[0]))) {
+			if theirs[name] != all[0][name] {
+				return fmt.Errorf("%s differs between rank 0 and rank %d", name, rank)
+			}
+		}
+	}
+	return err
+}
+
+// steerTogether lets any worker's OnRound stop or extend the run, or change eta, for all of them.
+func (r *run) steerTogether(total int, eta float64) (int, float64, error) {
+	if r.team == nil {
+		return total, eta, nil
+	}
+	// Of the changes, the lowest holds.
+	changes := []int64{math.MaxInt64, math.MaxInt64}
+	if total != r.total {
+		changes[0] = int64(total)
+	}
+	if eta != r.eta {
+		changes[1] = int64(math.Float64bits(math.Abs(eta)))
+	}
+	r.team.Reduce(changes, collective.Min)
+	if total, eta = r.total, r.eta; changes[0] != math.MaxInt64 {
+		total = int(changes[0])
+	}
+	if changes[1] != math.MaxInt64 {
+		eta = math.Float64frombits(uint64(changes[1]))
+	}
+	return total, eta, r.team.Err()
+}

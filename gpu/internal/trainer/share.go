@@ -1,0 +1,104 @@
+package trainer
+
+import (
+	"github.com/coppice-ml/coppice/gpu/internal/cuda"
+	"github.com/coppice-ml/coppice/internal/engine"
+	"github.com/coppice-ml/coppice/internal/team"
+	"github.com/coppice-ml/coppice/internal/treemath"
+)
+
+// sharing sums over the workers, through the host. A worker on its own does none of it.
+type sharing struct {
+	engine.Sharer
+	// open is the current frontier.
+	open []open
+	bins []treemath.Sum
+}
+
+// fetch waits for values of the device, and reports whether all is well.
+func fetch[T any](b *backend, values []T, from cuda.Ptr) bool {
+	b.stream.Download(cuda.Bytes(values), from)
+	return b.stream.Sync() == nil
+}
+
+func (s *sharing) room(bins int) []treemath.Sum {
+	if len(s.bins) < bins {
+		s.bins = make([]treemath.Sum, bins)
+	}
+	return s.bins[:bins]
+}
+
+func (b *backend) shareSpreads() {
+	if b.job.Team == nil {
+		return
+	}
+	if spreads := make([]treemath.Spread, 2*b.job.Outputs()); fetch(b, spreads, b.grower.Spreads) {
+		b.job.ShareSpreads(spreads)
+		b.stream.Upload(b.grower.Spreads, cuda.Bytes(spreads))
+	}
+}
+
+func (b *backend) shareRoot() {
+	if b.job.Team == nil {
+		return
+	}
+	if sum := make([]treemath.Sum, 1); fetch(b, sum, b.grower.RootSums) {
+		b.job.Team.Sum(team.Words(sum))
+		b.stream.Upload(b.grower.RootSums, cuda.Bytes(sum))
+	}
+}
+
+// shareHistograms sums those that were built from rows. It returns false if there is nothing to search.
+func (b *backend) shareHistograms(frontier int) bool {
+	if b.job.Team == nil {
+		return true
+	}
+	s := &b.sharing
+	header := make([]frontierHeader, 1)
+	if s.open = make([]open, frontier); !fetch(b, s.open, b.grower.Open) || !fetch(b, header, b.grower.Frontier) {
+		return false
+	}
+	var nodes []int32
+	var slots []cuda.Ptr
+	for place, open := range s.open {
+		if open.Slot != treemath.NoSlot && open.Minus == treemath.NoSlot {
+			nodes, slots = append(nodes, header[0].FirstNode+int32(place)), append(slots, b.grower.Histograms.Add(int(open.Slot)*b.slotBytes()))
+		}
+	}
+	if size := len(b.layout.Columns) * treemath.ByteCodes; size > 0 {
+		bins := s.room(size * len(nodes))
+		histogram := func(i int) []treemath.Sum { return bins[i*size : (i+1)*size] }
+		s.Share(b.job, b.layout, nodes, func(from, to int) {
+			for i := from; i < to; i++ {
+				b.stream.Download(cuda.Bytes(histogram(i)), slots[i])
+			}
+		}, histogram)
+		for i, slot := range slots {
+			b.stream.Upload(slot, cuda.Bytes(histogram(i)))
+		}
+	}
+	return len(nodes) > 0
+}
+
+// shareLists sums a batch's histograms, which take stride bins for each place of the frontier.
+func (b *backend) shareLists(stride int) {
+	if b.job.Team == nil {
+		return
+	}
+	var places []cuda.Ptr
+	for place, open := range b.sharing.open {
+		if open.Slot != treemath.NoSlot {
+			places = append(places, b.lists.batch.Histograms.Add(16*stride*place))
+		}
+	}
+	bins := b.sharing.room(stride * len(places))
+	for i, place := range places {
+		if !fetch(b, bins[i*stride:(i+1)*stride], place) {
+			return
+		}
+	}
+	b.job.Team.Sum(team.Words(bins))
+	for i, place := range places {
+		b.stream.Upload(place, cuda.Bytes(bins[i*stride:(i+1)*stride]))
+	}
+}

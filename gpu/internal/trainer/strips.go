@@ -1,0 +1,188 @@
+package trainer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/coppice-ml/coppice/gpu/internal/cuda"
+	"github.com/coppice-ml/coppice/gpu/internal/device"
+	"github.com/coppice-ml/coppice/gpu/internal/radix"
+	"github.com/coppice-ml/coppice/gpu/memory"
+	"github.com/coppice-ml/coppice/internal/bins"
+	"github.com/coppice-ml/coppice/internal/treemath"
+)
+
+// deviceBinner takes the values to the device a strip of columns at a time, so that they never
+// are all there.
+type deviceBinner struct {
+	*backend
+	sorter     *radix.Sorter
+	edges      [][]float32
+	categories []int
+	// stripBytes is the room for a strip, and sorted the columns of it that are sorted together.
+	stripBytes int
+	sorted     radix.Shape
+	probes     int
+
+	strip, keys, scratch, summaries, tables, unusable cuda.Ptr
+}
+
+const (
+	// A strip may take twice the memory of the byte columns, within these limits.
+	minStripBytes, maxStripBytes = 256 << 20, 1 << 30
+	maxStripColumns              = 1024
+	sortBytes                    = 64 << 20
+)
+
+// planDeviceBinning returns nil if a strip does not fit the memory limit beside the byte columns.
+func (b *backend) planDeviceBinning(categories []int) (*deviceBinner, error) {
+	d := &deviceBinner{backend: b, edges: make([][]float32, len(categories)), categories: categories, probes: bins.Probes(b.job.MaxBin)}
+	// The edges are not known yet, but the shape of the layout does not depend on them.
+	b.layout = bins.NewLayout(b.job.Features, d.edges, categories, nil)
+	if err := b.plan(); err != nil || b.pageRows > 0 {
+		return nil, err
+	}
+	peak := b.sizeOf(b.codeBuffers()) + b.sizeOf(d.staging())
+	if b.job.MemoryLimit > 0 && peak > b.job.MemoryLimit {
+		return nil, nil
+	}
+	b.estimate = max(b.estimate, peak)
+	return d, nil
+}
+
+func (d *deviceBinner) run(ctx context.Context) (err error) {
+	b := d.backend
+	if d.sorter, err = radix.New(b.device.Context); err != nil {
+		return err
+	}
+	if _, err := b.take(b.codeBuffers()); err != nil {
+		return err
+	}
+	temporary, err := b.take(d.staging())
+	if err != nil {
+		return err
+	}
+	b.job.Observe(b.Usage())
+	for i := range b.sets {
+		if err := d.binSet(ctx, &b.sets[i], i == 0); err != nil {
+			return fmt.Errorf("%s: %w", b.sets[i].Name, err)
+		}
+	}
+	b.job.Observe(b.Usage())
+	b.layout = bins.NewLayout(b.job.Features, d.edges, d.categories, nil)
+	return temporary.free()
+}
+
+// stripWidth cuts the columns into strips of about one width.
+func (d *deviceBinner) stripWidth(rows int) int {
+	cols := len(d.edges)
+	return blocks(cols, blocks(cols, min(max(d.stripBytes/(4*rows), 1), maxStripColumns)))
+}
+
+func (d *deviceBinner) staging() []buffer {
+	rows := d.sets[0].Rows()
+	d.stripBytes = cmp.Or(d.tuning.StripBytes, min(max(2*rows*len(d.edges), minStripBytes), maxStripBytes))
+	width, largest, widest := d.stripWidth(rows), 0, 0
+	for _, set := range d.sets {
+		largest, widest = max(largest, 4*set.Rows()*d.stripWidth(set.Rows())), max(widest, d.stripWidth(set.Rows()))
+	}
+	d.sorted = radix.Shape{Segments: min(max(cmp.Or(d.tuning.SortBytes, sortBytes)/(4*rows), 1), width), Length: rows}
+	return []buffer{
+		{purpose: memory.Staging, at: &d.strip, bytes: largest},
+		{purpose: memory.Staging, at: &d.keys, bytes: 4 * rows * d.sorted.Segments},
+		{purpose: memory.Staging, at: &d.scratch, bytes: d.sorted.ScratchBytes()},
+		{purpose: memory.Staging, at: &d.summaries, bytes: width * d.summaryBytes()},
+		{purpose: memory.Staging, at: &d.tables, bytes: widest * 4 * treemath.ByteCodes},
+		filled(memory.Staging, &d.unusable, []uint32{0}),
+	}
+}
+
+func (d *deviceBinner) summaryBytes() int { return (2*d.probes + 1) * cuda.SizeOf[bins.Boundary]() }
+
+func (d *deviceBinner) binSet(ctx context.Context, set *dataset, findEdges bool) error {
+	rows, cols := set.X.Dims()
+	for first, step := 0, d.stripWidth(rows); first < cols; first += step {
+		width := min(step, cols-first)
+		if err := d.upload(ctx, set, first, width); err != nil {
+			return err
+		}
+		if findEdges {
+			if err := d.findEdges(first, width); err != nil {
+				return err
+			}
+		}
+		d.stream.Upload(d.tables, cuda.Bytes(d.searchTables(first, width)))
+		d.stream.Launch(d.codeColumns, cuda.Dim{X: blocks(rows, rowThreads), Y: blocks(width, 32)}, cuda.X(rowThreads), 0,
+			d.strip, int32(rows), int32(width), d.tables, set.codes.Bytes.Add(first*rows), d.unusable)
+	}
+	var unusable [4]byte
+	d.stream.Download(unusable[:], d.unusable)
+	if err := d.stream.Sync(); err != nil || unusable == [4]byte{} {
+		return err
+	}
+	return bins.FindUnusable(set.X, d.job.Features)
+}
+
+func (d *deviceBinner) upload(ctx context.Context, set *dataset, first, width int) error {
+	if x, ok := set.X.(*device.Matrix); ok && x.CopyColumns(d.stream, d.strip, first, width) {
+		return d.stream.Err()
+	}
+	rows, cols := set.X.Dims()
+	transfer := device.Transfer{Device: d.strip, Count: rows, ItemBytes: 4 * width, Workers: d.job.Pool.Threads()}
+	return d.device.Ring.Upload(d.stream, transfer, func(slot []byte, from, to int) error {
+		out := cuda.View[float32](slot)
+		bins.EachRun(set.X, from, to, func(values []float32) {
+			if width == cols {
+				out = out[copy(out, values):]
+				return
+			}
+			for at := first; at < len(values); at += cols {
+				out = out[copy(out, values[at:at+width]):]
+			}
+		})
+		return ctx.Err()
+	})
+}
+
+func (d *deviceBinner) findEdges(first, width int) error {
+	rows, block := d.sorted.Length, cuda.X(rowThreads)
+	d.stream.Zero(d.summaries, width*d.summaryBytes())
+	for column := 0; column < width; column += d.sorted.Segments {
+		shape := radix.Shape{Segments: min(d.sorted.Segments, width-column), Length: rows}
+		summaries := d.summaries.Add(column * d.summaryBytes())
+		d.stream.Launch(d.extractKeys, cuda.Dim{X: blocks(rows, rowThreads), Y: blocks(shape.Segments, 32)}, block, 0,
+			d.strip.Add(4*column), int32(rows), int32(width), int32(shape.Segments), d.keys)
+		d.sorter.Sort(d.stream, shape, d.keys, 0, d.scratch)
+		grid := cuda.Dim{X: min(blocks(rows, 4*rowThreads), blocks(d.wave(rowThreads), shape.Segments)), Y: shape.Segments}
+		d.stream.Launch(d.listDistinct, grid, block, 0, d.keys, int32(rows), int32(d.probes), summaries)
+		d.stream.Launch(d.probeRanks, cuda.Dim{X: 1, Y: shape.Segments}, cuda.X(1024), 0, d.keys, int32(rows), int32(d.probes), summaries)
+	}
+	all := make([]bins.Boundary, width*(2*d.probes+1))
+	if err := d.device.Ring.DownloadBytes(d.stream, cuda.Bytes(all), d.summaries); err != nil {
+		return err
+	}
+	d.job.Pool.For(width, func(_, column int) {
+		if d.job.Features[first+column].Categorical {
+			return
+		}
+		header, rest := all[column*(2*d.probes+1)], all[column*(2*d.probes+1)+1:]
+		summary := rest[:header.Key]
+		slices.SortFunc(summary, func(a, b bins.Boundary) int { return cmp.Compare(a.Key, b.Key) })
+		d.edges[first+column] = bins.Edges(summary, int(header.Below), d.job.MaxBin)
+	})
+	return nil
+}
+
+// searchTables makes the tables that code_columns describes.
+func (d *deviceBinner) searchTables(first, width int) []bins.ByteSearch {
+	tables := make([]bins.ByteSearch, width)
+	for column := range tables {
+		tables[column].Fill(d.edges[first+column])
+		if feature := d.job.Features[first+column]; feature.Categorical {
+			tables[column][0] = uint32(len(feature.Categories) + 1)
+		}
+	}
+	return tables
+}

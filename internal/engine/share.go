@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"fmt"
+	"iter"
+	"sort"
+
+	"github.com/coppice-ml/coppice/booster/collective"
+	"github.com/coppice-ml/coppice/internal/bins"
+	"github.com/coppice-ml/coppice/internal/team"
+	"github.com/coppice-ml/coppice/internal/treemath"
+)
+
+// This file is what workers send each other while they grow trees. Every backend sends the same, in
+// the same order, so that CPUs and GPUs can share a job.
+
+// Agree returns a capacity that all workers have, so that their drivers make the same calls.
+func (j *Job) Agree(own Capacity) Capacity {
+	if j.Team == nil {
+		return own
+	}
+	return Capacity{Trees: 1, Slots: j.Team.One(own.Slots, collective.Min), Eagerness: 0.25}
+}
+
+// ShareSpreads merges the spreads of all workers.
+func (j *Job) ShareSpreads(spreads []treemath.Spread) {
+	if j.Team == nil {
+		return
+	}
+	largest := make([]int64, len(spreads))
+	for i := range spreads {
+		largest[i], spreads[i].Largest = int64(spreads[i].Largest), 0
+	}
+	j.Team.Reduce(largest, collective.Max)
+	j.Team.Sum(team.Words(spreads))
+	for i := range spreads {
+		spreads[i].Largest = uint64(largest[i])
+	}
+}
+
+// A step's histograms travel in up to this many waves, so that one is sent while the next is built.
+const waves = 3
+
+// Sharer sums the histograms of the byte columns over the workers.
+type Sharer struct {
+	packed []treemath.Sum
+}
+
+// Share has build make the histograms of some nodes, a range of them at a time, and replaces each
+// by its sum over the workers. The nodes are in the order of their ids.
+func (s *Sharer) Share(job *Job, layout *bins.Layout, nodes []int32, build func(from, to int), histogram func(i int) []treemath.Sum) {
+	size := 0
+	for _, feature := range layout.Columns {
+		size += int(layout.Features[feature].Codes)
+	}
+	if len(s.packed) < size*len(nodes) {
+		s.packed = make([]treemath.Sum, size*len(nodes))
+	}
+	// Only the bins that a feature has are sent.
+	eachColumn := func(from, to int, visit func(bins, packed []treemath.Sum)) {
+		job.Pool.For(to-from, func(_, i int) {
+			whole, packed := histogram(from+i), s.packed[(from+i)*size:]
+			for column, feature := range layout.Columns {
+				codes := int(layout.Features[feature].Codes)
+				visit(whole[column*treemath.ByteCodes:][:codes], packed)
+				packed = packed[codes:]
+			}
+		})
+	}
+	each := max((len(nodes)+waves-1)/waves, 4)
+	for from := 0; from < len(nodes); from += each {
+		to := min(from+each, len(nodes))
+		build(from, to)
+		eachColumn(from, to, func(bins, packed []treemath.Sum) { copy(packed, bins) })
+		job.Team.Push(fmt.Sprint("histograms of nodes ", nodes[from:to]), team.Words(s.packed[from*size:to*size]))
+	}
+	job.Team.Wait()
+	eachColumn(0, len(nodes), func(bins, packed []treemath.Sum) { copy(bins, packed) })
+}
+
+const (
+	// SharedListBins is the ListPlan.Room of workers.
+	SharedListBins = 1 << 21
+	// MaxListCandidates bounds the pairs of a node and a list in one batch.
+	MaxListCandidates = 1 << 18
+)
+
+// ListPlan cuts the lists into batches whose histograms, for a whole frontier, fit some room.
+type ListPlan struct {
+	// Starts holds where each list's bins begin, and where the last one's end.
+	Starts []int64
+	Room   int
+	// Frontier is the most nodes for which every list fits by itself.
+	Frontier int
+}
+
+// PlanLists plans for about the given number of bins.
+func PlanLists(layout *bins.Layout, room int) ListPlan {
+	plan, widest := ListPlan{Starts: make([]int64, len(layout.Lists)+1)}, 1
+	for list, feature := range layout.Lists {
+		codes := int(layout.Features[feature].Codes)
+		plan.Starts[list+1], widest = plan.Starts[list]+int64(codes), max(widest, codes)
+	}
+	plan.Room = max(room, 2*widest)
+	plan.Frontier = plan.Room / widest
+	return plan
+}
+
+// Bins counts the bins of the lists from first up to end.
+func (p *ListPlan) Bins(first, end int) int { return int(p.Starts[end] - p.Starts[first]) }
+
+// Batches yields the first list of each batch, and the one after its last.
+func (p *ListPlan) Batches(frontier int) iter.Seq2[int, int] {
+	return func(yield func(first, end int) bool) {
+		for first, total := 0, len(p.Starts)-1; first < total; {
+			count := sort.Search(min(total-first, MaxListCandidates/frontier), func(count int) bool {
+				return frontier*p.Bins(first, first+count+1) > p.Room
+			})
+			if !yield(first, first+count) {
+				return
+			}
+			first += count
+		}
+	}
+}
