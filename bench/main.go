@@ -31,6 +31,7 @@ func run(args []string, out io.Writer) (err error) {
 	flags.IntVar(&b.threads, "threads", 0, "use at most `N` threads; 0 means all cores")
 	flags.IntVar(&b.rounds, "rounds", 0, "train `N` rounds rather than the workload's; the line then compares with no peer")
 	flags.StringVar(&b.profile, "cpuprofile", "", "write a profile of the last workload's fit to `FILE`")
+	flags.Var(&b.memoryLimit, "memory-limit", "train within `SIZE`, such as 512MiB")
 	flags.BoolVar(&b.fitOnly, "fit-only", false, "leave out predict_s, shap_s and device_mb")
 	// Flags may come before the mode or after it.
 	_ = flags.Parse(args)

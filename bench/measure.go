@@ -22,6 +22,7 @@ import (
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/gpu"
+	"github.com/coppice-ml/coppice/internal/bytesize"
 )
 
 const ourName = "coppice"
@@ -54,6 +55,7 @@ type bench struct {
 	// gpu is nil for the CPU.
 	gpu             *gpu.Device
 	threads, rounds int
+	memoryLimit     bytesize.Size
 	profile         string
 	fitOnly         bool
 }
@@ -70,6 +72,9 @@ func (b *bench) measure(dir string) (*figures, error) {
 	}
 	if b.rounds > 0 {
 		line.Workload += fmt.Sprintf(" (%d rounds)", b.rounds)
+	}
+	if b.memoryLimit > 0 {
+		line.Workload += fmt.Sprintf(" (in %d MiB)", b.memoryLimit>>20)
 	}
 	if _, err := b.fit(w.head(5000), w.Params, 2, nil); err != nil {
 		return nil, fmt.Errorf("warm-up: %w", err)
@@ -94,7 +99,7 @@ func (b *bench) measure(dir string) (*figures, error) {
 }
 
 func (b *bench) fit(train *data.Dataset, params booster.Params, rounds int, onRound func(*booster.Round) error) (*booster.Result, error) {
-	opts := booster.Options{Rounds: rounds, Device: b.gpu, Threads: b.threads, OnRound: onRound}
+	opts := booster.Options{Rounds: rounds, Device: b.gpu, Threads: b.threads, MemoryLimit: int64(b.memoryLimit), OnRound: onRound}
 	return booster.Train(context.Background(), train, params, opts)
 }
 

@@ -8,12 +8,15 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/gpu"
+	"github.com/coppice-ml/coppice/internal/bytesize"
 )
 
 // hardware is where a command does its work.
 type hardware struct {
 	device  string
 	threads int
+	// memoryLimit is set only by the commands that have the flag.
+	memoryLimit bytesize.Size
 
 	// gpu is nil for the CPU.
 	gpu       *gpu.Device
@@ -62,7 +65,7 @@ func (h *hardware) predict(m *model.Model, rows model.Table, opts model.PredictO
 		return m.Predict(rows, opts)
 	}
 	if h.predictor == nil {
-		if h.predictor, err = gpu.NewPredictor(m, gpu.PredictorOptions{Devices: []*gpu.Device{h.gpu}}); err != nil {
+		if h.predictor, err = gpu.NewPredictor(m, gpu.PredictorOptions{Devices: []*gpu.Device{h.gpu}, MemoryLimit: int64(h.memoryLimit)}); err != nil {
 			return nil, err
 		}
 	}

@@ -34,6 +34,9 @@ type reader struct {
 	labels                                    []string
 	format, delimiter, decimal, sheet, absent string
 	columns                                   int
+
+	// opened holds what was read, since a paged dataset has a file to remove.
+	opened []*data.Dataset
 }
 
 // shape is what a model or a training set demands of a file.
@@ -122,10 +125,19 @@ func (r *reader) read(path string, like *shape) (*data.Dataset, error) {
 	} else if err != nil {
 		return nil, errors.New(inFlags(err.Error()))
 	}
+	r.opened = append(r.opened, ds)
 	for _, warning := range ds.Warnings {
 		r.con.warn(inFlags(warning))
 	}
 	return ds, nil
+}
+
+func (r *reader) closeFiles() {
+	for _, ds := range r.opened {
+		if err := ds.Close(); err != nil {
+			r.con.warn(err.Error())
+		}
+	}
 }
 
 func (r *reader) readLibSVM(path string, like *shape) (*data.Dataset, error) {

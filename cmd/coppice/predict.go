@@ -35,6 +35,7 @@ func (s *scoring) addFlags(cmd *cobra.Command) {
 	addRoundsFlag(cmd, &s.rounds)
 	cmd.Flags().BoolVar(&s.strict, "strict", false, "fail on a category that training never saw, rather than take it as missing")
 	s.hardware.addFlags(cmd)
+	cmd.Flags().Var(&s.memoryLimit, "memory-limit", "on a GPU, take at most a `SIZE` of its memory, such as 512MiB")
 	s.reader.addFlags(cmd)
 }
 

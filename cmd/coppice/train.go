@@ -21,10 +21,10 @@ import (
 
 type training struct {
 	settings
-	out, from, history string
-	evals              []string
-	holdout            float64
-	checkpoint         booster.Checkpoint
+	out, from, history, cacheDir string
+	evals                        []string
+	holdout                      float64
+	checkpoint                   booster.Checkpoint
 }
 
 func trainCommand(con *console) *cobra.Command {
@@ -52,6 +52,8 @@ Columns of text become categorical features, and empty cells missing values. Wit
 	flags.StringVar(&t.from, "from", "", "a `MODEL` to continue; --rounds includes its rounds, and by default adds 100")
 	flags.StringVar(&t.checkpoint.Dir, "checkpoint", "", "a `FOLDER` to save the run in as it goes; the same command resumes it")
 	flags.IntVar(&t.checkpoint.Every, "checkpoint-every", 0, "save a checkpoint every `N` rounds (default 10)")
+	flags.Var(&t.memoryLimit, "memory-limit", "train within a `SIZE` such as 512MiB, of the GPU's memory or the host's, by paging from disk")
+	flags.StringVar(&t.cacheDir, "cache-dir", "", "the `FOLDER` for those pages (default: in your cache folder)")
 	flags.StringVar(&t.history, "history", "", "write the scores, times and memory of the run to a JSON `FILE`")
 	return cmd
 }
@@ -64,7 +66,10 @@ func (t *training) run(ctx context.Context, path string) error {
 	if err := t.checkFiles(path); err != nil {
 		return err
 	}
-	opts := booster.Options{Rounds: t.rounds, EarlyStopping: t.earlyStopping, Threads: t.threads, Checkpoint: t.checkpoint}
+	opts := booster.Options{
+		Rounds: t.rounds, EarlyStopping: t.earlyStopping, Threads: t.threads, Checkpoint: t.checkpoint,
+		MemoryLimit: int64(t.memoryLimit), CacheDir: t.cacheDir,
+	}
 	if err := t.loadStart(&opts); err != nil {
 		return err
 	}
@@ -73,6 +78,8 @@ func (t *training) run(ctx context.Context, path string) error {
 	}
 	defer t.close(t.con)
 	opts.Device = t.gpu
+	t.table.Paged, t.table.CacheDir = t.memoryLimit > 0, t.cacheDir
+	defer t.closeFiles()
 	train, err := t.readSets(path, seedOf(params), &opts)
 	if err != nil {
 		return err
@@ -122,6 +129,8 @@ func (t *training) checkFiles(path string) error {
 		return usagef("--early-stopping needs rows to watch: add --eval FILE or --holdout 0.2")
 	case t.checkpoint.Every != 0 && t.checkpoint.Dir == "":
 		return usagef("--checkpoint-every needs --checkpoint FOLDER")
+	case t.cacheDir != "" && t.memoryLimit == 0:
+		return usagef("--cache-dir needs --memory-limit")
 	case filepath.Clean(t.history) == filepath.Clean(t.out):
 		return usagef("--history and -o name the same file")
 	}

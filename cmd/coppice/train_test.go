@@ -74,6 +74,21 @@ func TestContinuingAndResumingEqualOneRun(t *testing.T) {
 	wantAll(t, coppice(t, "inspect more.json").stdout, "Rounds      112\n")
 }
 
+func TestMemoryLimitKeepsTheModel(t *testing.T) {
+	inLoanFolder(t)
+	const train = "train train.csv -l outcome -n 5 --eval test.csv --holdout 0.1 --threads 2 "
+	coppice(t, train+"-o free.json")
+	coppice(t, train+"-o limited.json --memory-limit 256MiB --cache-dir pages")
+	if read(t, "free.json") != read(t, "limited.json") {
+		t.Error("the limit changed the model")
+	}
+	if left, err := os.ReadDir("pages"); err != nil || len(left) > 0 {
+		t.Errorf("the folder of pages holds %v (%v)", left, err)
+	}
+	wantAll(t, attempt(t, train+"-o m.json --memory-limit 1KiB --cache-dir pages").stderr, "limit", "at least")
+	wantAll(t, attempt(t, train+"-o m.json --memory-limit much").stderr, "such as 512MiB")
+}
+
 func TestBadInputLeavesNoFile(t *testing.T) {
 	inLoanFolder(t)
 	write(t, "nan.csv", "x,y\n1,0.5\n2,NaN\n3,1.5\n")
