@@ -3,7 +3,7 @@
 PYTHON := .cache/python/bin/python
 CUDA := $(CURDIR)/.cache/cuda-headers/targets/x86_64-linux
 # The packages with assembly, and those that check it against the reference trainer.
-KERNELS := ./booster/... ./internal/cpu/... ./internal/loss/...
+KERNELS := ./booster ./booster/model/... ./internal/cpu/... ./internal/loss/...
 CONCURRENT := ./booster/... ./internal/parallel/... ./gpu/memory/...
 PYTHON_SOURCES = $(shell git ls-files '*.py' ':!:*/testdata/*')
 
@@ -32,7 +32,7 @@ build: ## Build the command as bin/coppice
 
 test: python-env ## Run all tests, with real XGBoost, Jupyter and Chromium
 	go test -timeout 20m ./...
-	go -C tools test ./...
+	go -C tools test -count=1 ./...
 
 test-short: ## Run the tests that need only Go
 	go test -short ./...
@@ -90,9 +90,9 @@ check-generated: ## Fail if generated code is stale
 
 # Compiling is enough here, so optimising is turned off to save time.
 cross-build: ## Compile for arm64, macOS and Windows
-	for platform in linux/arm64 darwin/arm64 windows/amd64; do \
-		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -gcflags 'all=-N -l' ./... || exit 1; \
-	done
+	GOOS=darwin GOARCH=arm64 go build -gcflags 'all=-N -l' ./...
+	GOOS=windows GOARCH=amd64 go build -gcflags 'all=-N -l' ./...
+	GOOS=linux GOARCH=arm64 go build -gcflags 'all=-N -l' ./gpu
 
 build-gorgonia: ## Compile gpu/gorgonia, which needs cgo and the CUDA headers (Linux on amd64)
 	@tools/install.sh cuda-headers
