@@ -20,7 +20,6 @@ import (
 	"github.com/coppice-ml/coppice/gpu/internal/cuda"
 	"github.com/coppice-ml/coppice/gpu/internal/device"
 	"github.com/coppice-ml/coppice/gpu/internal/gputest"
-	"github.com/coppice-ml/coppice/gpu/memory"
 	"github.com/coppice-ml/coppice/internal/scenario"
 )
 
@@ -124,21 +123,6 @@ func TestMemoryLimitPagesAndKeepsTheModel(t *testing.T) {
 	}
 	if left, _ := os.ReadDir(s.Options.CacheDir); len(left) > 0 {
 		t.Errorf("the cache folder still holds %v", left)
-	}
-}
-
-func TestFullDeviceGivesATypedErrorAndStaysUsable(t *testing.T) {
-	inner := gputest.Emulated(t, 16<<20)
-	cuda.Substitute(inner.Context.Driver())
-	defer cuda.Substitute(nil)
-	d := openPublic(t)
-	_, err := trainOn(t.Context(), regression(100_000, 50, 3), d)
-	if oom, ok := errors.AsType[*memory.OutOfMemoryError](err); !ok || !strings.Contains(oom.Advice, "memory-limit") {
-		t.Fatalf("got %v, want an OutOfMemoryError with advice", err)
-	}
-	requireNothingLive(t, inner)
-	if _, err := trainOn(t.Context(), regression(300, 5, 2), d); err != nil {
-		t.Error(err)
 	}
 }
 

@@ -2,13 +2,17 @@ package trainer
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/gpu/internal/device"
 	"github.com/coppice-ml/coppice/gpu/internal/gputest"
+	"github.com/coppice-ml/coppice/gpu/memory"
 	"github.com/coppice-ml/coppice/internal/cpu"
 	"github.com/coppice-ml/coppice/internal/engine"
 	"github.com/coppice-ml/coppice/internal/reference"
@@ -71,4 +75,17 @@ func TestGPUGivesTheReferenceModel(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestFullDeviceGivesATypedErrorAndStaysUsable(t *testing.T) {
+	d := gputest.Emulated(t, 8<<20)
+	large := &data.Dataset{X: &data.Dense{Rows: 200_000, Cols: 50, Values: make([]float32, 200_000*50)}, Label: make([]float32, 200_000)}
+	_, err := booster.Train(t.Context(), large, booster.Params{}, booster.Options{Rounds: 1, Device: tuned{Device: d}})
+	if oom, ok := errors.AsType[*memory.OutOfMemoryError](err); !ok || oom.Purpose != memory.Bins || !strings.Contains(oom.Advice, "memory-limit") {
+		t.Fatalf("got %v, want an OutOfMemoryError for the bins, with advice", err)
+	}
+	if live := d.Memory.Usage().Live; live != 0 {
+		t.Errorf("%d bytes are still live", live)
+	}
+	scenario.New(0, 100).Run(t, tuned{Device: d}, 1)
 }
