@@ -1,0 +1,95 @@
+package cluster
+
+import (
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/coppice-ml/coppice/booster/collective/federated"
+	"github.com/coppice-ml/coppice/booster/collective/rabit"
+)
+
+func setEnvironment(t *testing.T, assignments string) {
+	for _, variable := range os.Environ() {
+		name, _, _ := strings.Cut(variable, "=")
+		if family, _, _ := strings.Cut(name, "_"); strings.Contains(" DMLC FEDERATED COPPICE OMPI PMI SLURM ", " "+family+" ") {
+			t.Setenv(name, "")
+		}
+	}
+	for _, assignment := range strings.Fields(assignments) {
+		name, value, _ := strings.Cut(assignment, "=")
+		t.Setenv(name, value)
+	}
+}
+
+const (
+	tracker = "DMLC_TRACKER_URI=head DMLC_TRACKER_PORT=9091 "
+	slurm   = "SLURM_PROCID=5 SLURM_STEP_NUM_TASKS=8 "
+	mpi     = "OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=3 "
+)
+
+func TestResolve(t *testing.T) {
+	for _, test := range []struct {
+		environment string
+		given, want Config
+	}{
+		{"", Config{}, Config{Type: None}},
+		{"SLURM_PROCID=0 SLURM_NTASKS=8", Config{}, Config{Type: None}},
+		{mpi + "DMLC_COMMUNICATOR=none", Config{}, Config{Type: None}},
+		{tracker, Config{Type: None}, Config{Type: None}},
+		{tracker + "DMLC_COMMUNICATOR=bad", Config{Workers: 2}, Config{Type: InMemory, Workers: 2}},
+		{"DMLC_COMMUNICATOR=in-memory DMLC_NUM_WORKER=4", Config{}, Config{Type: InMemory, Workers: 4}},
+		{tracker + slurm, Config{}, Config{Type: Rabit, Tracker: "head:9091", TaskID: "5", Workers: 8}},
+		{tracker + slurm + mpi, Config{}, Config{Type: Rabit, Tracker: "head:9091", TaskID: "1", Workers: 3}},
+		{tracker + "PMI_RANK=2 PMI_SIZE=4", Config{}, Config{Type: Rabit, Tracker: "head:9091", TaskID: "2", Workers: 4}},
+		{tracker + mpi + "DMLC_TASK_ID=7", Config{}, Config{Type: Rabit, Tracker: "head:9091", TaskID: "7"}},
+		{
+			tracker + "DMLC_TASK_ID=7 DMLC_NUM_WORKER=9 DMLC_TIMEOUT=3 COPPICE_JOB_TOKEN=theirs COPPICE_TLS=1",
+			Config{Tracker: "own:1", TaskID: "0", Workers: 2, Timeout: time.Hour, Security: rabit.Security{Token: "own"}},
+			Config{
+				Type: Rabit, Tracker: "own:1", TaskID: "0", Workers: 2, Security: rabit.Security{Token: "own", TLS: true},
+				Timeout: time.Hour, JoinTimeout: 3 * time.Second, CallTimeout: 3 * time.Second,
+			},
+		},
+		{"DMLC_TRACKER_URI=::1 DMLC_TRACKER_PORT=1", Config{}, Config{Type: Rabit, Tracker: "[::1]:1"}},
+		{
+			"FEDERATED_SERVER_ADDRESS=hub:1 FEDERATED_WORLD_SIZE=3 FEDERATED_SERVER_CERT_PATH=a FEDERATED_CLIENT_CERT_PATH=b FEDERATED_CLIENT_KEY_PATH=c",
+			Config{},
+			Config{Type: Federated, Server: "hub:1", Workers: 3, Credentials: federated.Credentials{Authority: "a", Certificate: "b", Key: "c"}},
+		},
+	} {
+		setEnvironment(t, test.environment)
+		if got, err := test.given.Resolve(); err != nil || !reflect.DeepEqual(got, test.want) {
+			t.Errorf("with %s: got %+v, %v; want %+v", test.environment, got, err, test.want)
+		}
+	}
+}
+
+func TestMistakesAreNamed(t *testing.T) {
+	for environment, words := range map[string]string{
+		"DMLC_COMMUNICATOR=gloo":            `"gloo", but must be none, in-memory, rabit or federated`,
+		"DMLC_COMMUNICATOR=in-memory":       "from 1 to 1024 workers",
+		"DMLC_COMMUNICATOR=federated":       "FEDERATED_SERVER_ADDRESS",
+		"DMLC_TRACKER_URI=head":             "DMLC_TRACKER_PORT",
+		tracker + "DMLC_NUM_WORKER=many":    `DMLC_NUM_WORKER must be a whole number, not "many"`,
+		tracker + "COPPICE_TLS=perhaps":     "COPPICE_TLS must be 1 or 0",
+		tracker + "COPPICE_START_TRACKER=1": "needs its rank",
+		mpi:                                 "mpirun started 3 tasks, but no tracker",
+	} {
+		setEnvironment(t, environment)
+		if _, err := (Config{}).Resolve(); err == nil || !strings.Contains(err.Error(), words) {
+			t.Errorf("with %s: want %q, got %v", environment, words, err)
+		}
+	}
+}
+
+func TestJoinWithinTheProcess(t *testing.T) {
+	setEnvironment(t, "")
+	for workers, config := range map[int]Config{1: {}, 3: {Workers: 3}} {
+		if comms, err := Join(t.Context(), config); err != nil || len(comms) != workers || comms[0].WorldSize() != workers {
+			t.Errorf("%+v gives %v, %v", config, comms, err)
+		}
+	}
+}
