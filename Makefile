@@ -12,7 +12,7 @@ PEERS ?= xgboost lightgbm
 WORKLOADS ?= small medium
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
-.PHONY: help notebook demo tutorials build test test-short test-purego test-race test-gpu gpu-test-binaries \
+.PHONY: help notebook demo tutorials build test test-short test-purego test-race test-spark test-gpu gpu-test-binaries \
 	lint lint-go lint-python lint-js generate check-generated cross-build build-gorgonia bench dist python-env lint-env
 
 help:
@@ -42,6 +42,11 @@ test-purego: ## Test the portable twins of the assembly
 
 test-race: ## Run the race detector on the concurrent packages
 	go test -short -race $(CONCURRENT)
+
+test-spark: ## Run the tests that need Apache Spark, on a cluster of two executors
+	@tools/install.sh spark
+	$(if $(shell command -v java),,JAVA_HOME=$(CURDIR)/.cache/spark/lib/jvm) COPPICE_SPARK_PYTHON=$(CURDIR)/.cache/spark/bin/python \
+		go test -count=1 -p 1 -timeout 15m -run 'OnCluster|OnSpark' ./booster/spark ./cmd/coppice ./notebook
 
 test-gpu: ## Run the GPU tests on a real GPU; they fail without one
 	COPPICE_REQUIRE_GPU=1 go test -count=1 ./gpu/...

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# install.sh python|lint|cuda-headers: install, under .cache/, what the tests or the linters need.
+# install.sh python|lint|spark|cuda-headers: install, under .cache/, what the tests or the linters need.
 # It uses micromamba, mamba or conda if there is one, and otherwise pip and go.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -8,6 +8,7 @@ xgboost=3.4.2
 golangci_lint=2.12.2
 ruff=0.16.9
 mypy=1.20.0
+pyspark=4.1.2
 
 case "${1:-}" in
 python)
@@ -20,11 +21,16 @@ lint)
   from_conda=(python=3.12 "golangci-lint=$golangci_lint" "ruff=$ruff" "mypy=$mypy")
   from_pip=("ruff==$ruff" "mypy==$mypy")
   ;;
+spark)
+  from_conda=(python=3.13 "pyspark=$pyspark" pyarrow pandas)
+  from_pip=("pyspark==$pyspark" pyarrow pandas)
+  if ! command -v java >/dev/null; then from_conda+=(openjdk=17); fi
+  ;;
 cuda-headers)
   from_conda=(--no-deps cuda-cudart-dev_linux-64=12.9 cuda-driver-dev_linux-64=12.9)
   ;;
 *)
-  echo "usage: $0 python|lint|cuda-headers" >&2
+  echo "usage: $0 python|lint|spark|cuda-headers" >&2
   exit 2
   ;;
 esac

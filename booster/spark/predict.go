@@ -1,0 +1,160 @@
+package spark
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/booster/spark/internal/shard"
+	"github.com/coppice-ml/coppice/booster/spark/internal/wire"
+)
+
+// PredictOptions adjusts scoring. The zero value adds the predictions to all columns of the table.
+type PredictOptions struct {
+	// PredictOptions.Threads is at most spark.task.cpus, which is also the default.
+	model.PredictOptions
+	// Keep lists the table's columns that go beside the results. Empty means all.
+	Keep []string
+	// BaseMargin and Missing are as in [Columns].
+	BaseMargin, Missing []string
+}
+
+// Scored sums up a table that has been scored.
+type Scored struct {
+	Rows int64
+	// Columns names the results, which are float32.
+	Columns []string
+	// Warnings tell of categories that the model has not seen.
+	Warnings []string
+}
+
+// Predict scores a table on the executors' CPUs, and writes a folder of Parquet files that must not
+// exist yet. Columns are matched by name, so the model's features must have names. The results are
+// named as by [model.Model.ColumnNames], with "shap:" before SHAP values.
+func (s *Session) Predict(ctx context.Context, m *model.Model, table Table, output string, opts PredictOptions) (*Scored, error) {
+	s.busy.Lock()
+	defer s.busy.Unlock()
+	switch {
+	case m == nil || output == "":
+		return nil, errors.New("scoring needs a model, and a folder to write")
+	case opts.Threads < 0 || opts.Threads > s.facts.CPUs:
+		return nil, fmt.Errorf("a worker can have from 1 to %d threads, which is spark.task.cpus, not %d", s.facts.CPUs, opts.Threads)
+	}
+	fields, err := opts.fields(m)
+	if err != nil {
+		return nil, err
+	}
+	scored := &Scored{}
+	if scored.Columns, err = opts.resultNames(m); err != nil {
+		return nil, err
+	}
+	defer s.release()
+	numbers, words := splitMissing(opts.Missing)
+	args, err := s.planScoring(ctx, table, fields, words, opts.Keep, scored)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", table.Path, err)
+	}
+	task := start{Version: protocolVersion, Scoring: &scoring{shard.Layout{Fields: fields, Missing: numbers}, opts.PredictOptions}}
+	if task.Model, err = s.keepModel(m); err != nil {
+		return nil, err
+	}
+	args["start"], args["path"] = task, output
+	var unseen map[string]int64
+	if err := s.call(ctx, "predict", args, &unseen); err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(unseen)) {
+		scored.Warnings = append(scored.Warnings, fmt.Sprintf("column %q has a category that the model has not seen in %d of the rows; it counts as missing", name, unseen[name]))
+	}
+	return scored, nil
+}
+
+func (o *PredictOptions) fields(m *model.Model) (fields []shard.Field, err error) {
+	for _, feature := range m.Features {
+		field := shard.Field{Name: feature.Name, Role: shard.Feature, Kind: wire.Numbers}
+		if feature.Name == "" {
+			return nil, errors.New("the model's features have no names to find the table's columns by")
+		}
+		if len(feature.Categories) > 0 {
+			field.Kind = wire.Texts
+		}
+		fields = append(fields, field)
+	}
+	if len(o.BaseMargin) > 0 && len(o.BaseMargin) != m.Outputs() {
+		return nil, fmt.Errorf("there are %d columns of base margins, but the model has %d outputs", len(o.BaseMargin), m.Outputs())
+	}
+	for _, name := range o.BaseMargin {
+		fields = append(fields, shard.Field{Name: name, Role: shard.BaseMargin, Kind: wire.Numbers})
+	}
+	return fields, nil
+}
+
+func (o *PredictOptions) resultNames(m *model.Model) ([]string, error) {
+	names, err := m.ColumnNames(o.PredictOptions)
+	if o.Output == model.Contribs || o.Output == model.Interactions {
+		for i, name := range names {
+			names[i] = "shap:" + name
+		}
+	}
+	if err == nil && len(names) == 0 {
+		err = errors.New("the model has no trees to give results")
+	}
+	return names, err
+}
+
+func (s *Session) planScoring(ctx context.Context, table Table, fields []shard.Field, missing, keep []string, scored *Scored) (arguments, error) {
+	schemas, err := s.open(ctx, []Table{table}, 1)
+	if err != nil {
+		return nil, err
+	}
+	indices, err := schemas[0].locate(fields)
+	if err != nil {
+		return nil, err
+	}
+	kept, err := schemas[0].kept(keep, scored.Columns)
+	if err != nil {
+		return nil, err
+	}
+	found, err := s.survey(ctx, 0, schemas[0], indices, missing, false)
+	if err != nil {
+		return nil, err
+	}
+	scored.Rows = found.Rows
+	reads, err := found.reads(fields)
+	return arguments{"program": s.program, "reads": reads, "missing": missing, "keep": kept, "outputs": scored.Columns}, err
+}
+
+func (s schema) kept(names, results []string) (indices []int, err error) {
+	if len(names) == 0 {
+		for _, column := range s {
+			names = append(names, column.Name)
+		}
+	}
+	indices = make([]int, len(names))
+	for i, name := range names {
+		if slices.ContainsFunc(slices.Concat(results, names[:i]), func(other string) bool { return strings.EqualFold(name, other) }) {
+			return nil, fmt.Errorf("the output would have two columns %q; list the columns to keep, without that one", name)
+		}
+		if indices[i], err = s.find(name, "to keep"); err != nil {
+			return nil, err
+		}
+	}
+	return indices, nil
+}
+
+// keepModel names the file by its content, because Spark ships a name only once.
+func (s *Session) keepModel(m *model.Model) (string, error) {
+	encoded, err := encodeModel(m)
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(s.dir, fmt.Sprintf("coppice-model-%x.ubj", sha256.Sum256(encoded)))
+	return path, os.WriteFile(path, encoded, 0o600)
+}
