@@ -15,10 +15,11 @@ import (
 
 // customKey stands for the run's own Go functions in its key. Their code cannot be hashed, so they
 // are tried on made-up margins: a function that was edited answers differently.
-func (r *recipe) customKey(train *data.Dataset, params booster.Params) string {
+func (r *recipe) customKey(params booster.Params) string {
 	if r.opts.Objective == nil && len(r.opts.Metrics) == 0 {
 		return ""
 	}
+	train := r.train.Dataset()
 	hash, outputs := fnv.New128a(), r.outputCount(train, params)
 	for round, margins := range probes(train, outputs) {
 		if custom := r.opts.Objective; custom != nil && custom.Gradients != nil {

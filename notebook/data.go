@@ -21,44 +21,45 @@ func theStore() store.Store { return store.Store{Dir: cmp.Or(os.Getenv("COPPICE_
 // Data is a dataset that is loaded when a cell first uses it. It is a [model.Table].
 type Data struct {
 	// key names the dataset's place in the store. It is empty for one that is not kept there.
-	key  string
-	load func() (store.Dataset, error)
+	key string
+	// paged rows stay out of the store, which has only their name and fingerprint.
+	paged bool
+	// describe is load for callers that do not read the rows.
+	load, describe func() (store.Dataset, error)
 }
 
 // CSV reads a file as [data.ReadCSV] does, once: later cells map the stored result into memory,
-// until the file changes.
+// until the file changes. With opts.Paged the rows are not stored, so the file is read again by each
+// cell that needs them; showing a stored run does not.
 func CSV(path string, opts data.CSVOptions) *Data {
-	return fromFile(path, opts, func() (*data.Dataset, error) { return data.ReadCSV(path, opts) })
+	return fromFile(path, opts, opts.Paged, func() (*data.Dataset, error) { return data.ReadCSV(path, opts) })
 }
 
 // LibSVM is [CSV] for [data.ReadLibSVM].
 func LibSVM(path string, opts data.LibSVMOptions) *Data {
-	return fromFile(path, opts, func() (*data.Dataset, error) { return data.ReadLibSVM(path, opts) })
+	return fromFile(path, opts, false, func() (*data.Dataset, error) { return data.ReadLibSVM(path, opts) })
 }
 
-func fromFile(path string, opts any, read func() (*data.Dataset, error)) *Data {
+func fromFile(path string, opts any, paged bool, read func() (*data.Dataset, error)) *Data {
 	absolute, _ := filepath.Abs(path)
-	key := store.Key(absolute, fmt.Sprintf("%#v", opts))
-	return &Data{key, sync.OnceValues(func() (store.Dataset, error) {
-		named := func() (*data.Dataset, error) {
-			d, err := read()
-			if err == nil {
-				d.Name, _, _ = strings.Cut(filepath.Base(path), ".")
-			}
-			return d, err
+	stamp := func() (string, error) {
+		// Of a file that cannot be stamped, the reader has the better words for what is wrong.
+		stamp, _ := store.FileStamp(path)
+		return stamp, nil
+	}
+	return newData(store.Key(absolute, fmt.Sprintf("%#v", opts)), paged, stamp, func() (*data.Dataset, error) {
+		d, err := read()
+		if err == nil {
+			d.Name, _, _ = strings.Cut(filepath.Base(path), ".")
 		}
-		stamp, err := store.FileStamp(path)
-		if err != nil {
-			return fingerprinted(named()) // the reader has the better words for what is wrong
-		}
-		return kept(key, stamp, named)
-	})}
+		return d, err
+	})
 }
 
 // Make is data that a function builds. Code can change unseen, so the function runs again in each
 // cell that uses the data. Runs on it are still stored, by its content.
 func Make(build func() (*data.Dataset, error)) *Data {
-	return &Data{load: sync.OnceValues(func() (store.Dataset, error) { return fingerprinted(build()) })}
+	return newData("", false, func() (string, error) { return "", nil }, build)
 }
 
 func fingerprinted(d *data.Dataset, err error) (store.Dataset, error) {
@@ -74,22 +75,42 @@ func fingerprinted(d *data.Dataset, err error) (store.Dataset, error) {
 	return store.Dataset{Dataset: d, Fingerprint: d.Fingerprint()}, nil
 }
 
-// kept returns the stored dataset with this stamp, or else builds and stores it.
-func kept(key, stamp string, build func() (*data.Dataset, error)) (store.Dataset, error) {
-	if key == "" {
-		return fingerprinted(build())
-	}
-	if d, err := theStore().OpenDataset(key, stamp); err == nil {
+// newData is data that is built unless the store has it under this key and stamp. Without either,
+// it is not stored.
+func newData(key string, paged bool, stamp func() (string, error), build func() (*data.Dataset, error)) *Data {
+	obtain := func(mayOpen bool) (store.Dataset, error) {
+		current, err := stamp()
+		if err != nil {
+			return store.Dataset{}, err
+		}
+		if key == "" || current == "" {
+			return fingerprinted(build())
+		}
+		if mayOpen {
+			if d, err := theStore().OpenDataset(key, current); err == nil {
+				return d, nil
+			}
+		}
+		d, err := fingerprinted(build())
+		if err != nil {
+			return d, err
+		}
+		stored := d
+		if paged {
+			stored.Dataset = &data.Dataset{Name: d.Name, X: &data.Dense{}}
+		}
+		if err := theStore().SaveDataset(key, current, stored); err != nil {
+			warn(fmt.Sprintf("The dataset could not be stored, so each cell will read it again: %v", err))
+		}
 		return d, nil
 	}
-	d, err := fingerprinted(build())
-	if err != nil {
-		return d, err
+	d := &Data{key: key, paged: paged, load: sync.OnceValues(func() (store.Dataset, error) { return obtain(!paged) })}
+	d.describe = d.load
+	if paged {
+		build = sync.OnceValues(build)
+		d.describe = sync.OnceValues(func() (store.Dataset, error) { return obtain(true) })
 	}
-	if err := theStore().SaveDataset(key, stamp, d); err != nil {
-		warn(fmt.Sprintf("The dataset could not be stored, so each cell will read it again: %v", err))
-	}
-	return d, nil
+	return d
 }
 
 // warn shows a notice that is no result of the program.
@@ -98,11 +119,21 @@ func warn(text string) {
 	output.flush()
 }
 
+var errNoData = errors.New("there is no data: get some from notebook.CSV, notebook.LibSVM or notebook.Make")
+
 func (d *Data) get() (store.Dataset, error) {
 	if d == nil || d.load == nil {
-		return store.Dataset{}, errors.New("there is no data: get some from notebook.CSV, notebook.LibSVM or notebook.Make")
+		return store.Dataset{}, errNoData
 	}
 	return d.load()
+}
+
+// identity returns the name and the fingerprint, with no rows if that is quicker.
+func (d *Data) identity() (store.Dataset, error) {
+	if d == nil || d.describe == nil {
+		return store.Dataset{}, errNoData
+	}
+	return d.describe()
 }
 
 // Err loads the data, and returns the error with which any other use would end the cell.
@@ -140,27 +171,29 @@ type Parts struct{ Train, Valid *Data }
 // Split holds out a random share of the rows, as [data.Dataset.Split] does.
 func (d *Data) Split(validShare float64, seed int) Parts {
 	both := sync.OnceValues(func() (parts [2]*data.Dataset, err error) {
-		parts[0], parts[1], err = d.Dataset().Split(validShare, seed)
+		whole, err := d.get()
+		if err != nil {
+			return parts, err
+		}
+		if parts[0], parts[1], err = whole.Split(validShare, seed); err == nil {
+			parts[0].Name, parts[1].Name = strings.TrimSpace(whole.Name+" (train)"), strings.TrimSpace(whole.Name+" (valid)")
+			parts[0].Warnings = whole.Warnings
+		}
 		return parts, err
 	})
-	part := func(index int, name string) *Data {
+	stamp := func() (string, error) {
+		whole, err := d.identity()
+		return whole.Fingerprint, err
+	}
+	part := func(index int) *Data {
 		var key string
 		if d != nil && d.key != "" {
-			key = store.Key(d.key, fmt.Sprint(name, validShare, seed))
+			key = store.Key(d.key, fmt.Sprint(index, validShare, seed))
 		}
-		return &Data{key, sync.OnceValues(func() (store.Dataset, error) {
-			whole, err := d.get()
-			if err != nil {
-				return whole, err
-			}
-			return kept(key, whole.Fingerprint, func() (*data.Dataset, error) {
-				parts, err := both()
-				if err == nil {
-					parts[index].Name = strings.TrimSpace(whole.Name + " (" + name + ")")
-				}
-				return parts[index], err
-			})
-		})}
+		return newData(key, d != nil && d.paged, stamp, func() (*data.Dataset, error) {
+			parts, err := both()
+			return parts[index], err
+		})
 	}
-	return Parts{part(0, "train"), part(1, "valid")}
+	return Parts{part(0), part(1)}
 }

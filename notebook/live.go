@@ -13,6 +13,7 @@ const (
 	frameInterval = 250 * time.Millisecond
 	// restPerFrame is how many times as long as a frame took the panel rests after it.
 	restPerFrame = 40
+	longestRest  = 10 * time.Second
 )
 
 // A livePanel is one output that is redrawn by time. Training never waits for it.
@@ -31,21 +32,22 @@ type frame struct {
 	cost time.Duration
 }
 
-func startPanel() *livePanel {
+// startPanel draws the first frame before it returns, so that other outputs come below the panel.
+func startPanel(title string) *livePanel {
 	p := &livePanel{id: rand.Text(), frames: make(chan frame, 1), quit: make(chan struct{}), done: make(chan struct{})}
+	first, line := waitingFrame(title, "starting")
+	output.progress(p.id, first, line)
+	p.rested.Store(true)
 	go func() {
 		defer close(p.done)
+		var rest <-chan time.Time
 		for {
-			var f frame
 			select {
-			case f = <-p.frames:
-			case <-p.quit:
-				return
-			}
-			started := time.Now()
-			output.progress(p.id, f.view, f.line)
-			select {
-			case <-time.After(min(max(frameInterval, restPerFrame*(f.cost+time.Since(started))), 10*time.Second)):
+			case f := <-p.frames:
+				started := time.Now()
+				output.progress(p.id, f.view, f.line)
+				rest = time.After(min(max(frameInterval, restPerFrame*(f.cost+time.Since(started))), longestRest))
+			case <-rest:
 				p.rested.Store(true)
 			case <-p.quit:
 				return
@@ -62,7 +64,7 @@ func (p *livePanel) offer(makeFrame func() (view.View, string)) {
 	}
 }
 
-// force makes a frame that will be the next one drawn.
+// force makes a frame that is drawn at once.
 func (p *livePanel) force(makeFrame func() (view.View, string)) {
 	p.rested.Store(false)
 	started := time.Now()
@@ -76,9 +78,11 @@ func (p *livePanel) force(makeFrame func() (view.View, string)) {
 
 // say shows a state that has nothing to draw yet.
 func (p *livePanel) say(title, state string) {
-	p.force(func() (view.View, string) {
-		return view.Card(view.Header{Title: title, Badge: state, Tone: view.Busy}, view.Bar(0, view.Busy)), title + ": " + state
-	})
+	p.force(func() (view.View, string) { return waitingFrame(title, state) })
+}
+
+func waitingFrame(title, state string) (view.View, string) {
+	return view.Card(view.Header{Title: title, Badge: state, Tone: view.Busy}, view.Bar(0, view.Busy)), title + ": " + state
 }
 
 func (p *livePanel) stop() {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -67,17 +68,38 @@ func partialNotice(record *store.Record) view.View {
 }
 
 func smallPrint(record *store.Record) string {
-	settings := paramTexts(record.Given)
+	settings := chosenParams(record)
 	if record.CustomObjective != "" {
 		settings["custom objective"] = record.CustomObjective
 	} else if objective := paramTexts(record.Used)["objective"]; objective != "" && settings["objective"] == "" {
 		settings["objective"] = objective + " (chosen from the label)"
 	}
-	parts := slices.Concat([]string{spellSettings(settings)}, record.Steering, []string{record.DeviceNote})
+	parts := slices.Concat([]string{spellSettings(settings)}, record.Steering, []string{gist(record.DeviceNote)})
 	if record.Waited > 0 && record.Ending != "" {
 		parts = append(parts, "the time leaves out "+view.Duration(record.Waited)+" of pauses and slow motion")
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
+}
+
+// gist keeps the choice and the reason of a note such as "using the CPU: no driver: details".
+func gist(note string) string {
+	parts := strings.SplitN(note, ": ", 3)
+	return strings.Join(parts[:min(len(parts), 2)], ": ")
+}
+
+// chosenParams spells the parameters that were given. From a long list, such as Run.Params returns,
+// it leaves out the defaults.
+func chosenParams(record *store.Record) map[string]string {
+	const few = 8
+	settings := paramTexts(record.Given)
+	if len(settings) > few {
+		for field := range reflect.TypeFor[booster.Params]().Fields() {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); settings[name] == field.Tag.Get("default") {
+				delete(settings, name)
+			}
+		}
+	}
+	return settings
 }
 
 // paramTexts spells each parameter that is set, from JSON that this package made.

@@ -2,6 +2,7 @@ package notebook
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,7 +29,7 @@ func report(m *model.Model) (view.View, error) {
 	}
 	var views []view.View
 	if len(m.Trees) > 0 {
-		views = []view.View{view.Chart(viz.Importance(m, viz.ImportanceOptions{By: model.TotalGain}).WithSize(halfWidth, 0)),
+		views = []view.View{view.Chart(viz.Importance(m, viz.ImportanceOptions{By: model.TotalGain, Top: 10}).WithSize(halfWidth, chartHeight)),
 			view.Chart(viz.Tree(m, 0, viz.TreeOptions{}))}
 	}
 	if found, ok := origins.Load(m); ok {
@@ -56,21 +57,20 @@ func errorCharts(m *model.Model, rows *data.Dataset) view.View {
 	var charts []*viz.Chart
 	switch family, _, _ := strings.Cut(m.Objective.Name, ":"); family {
 	case "binary":
-		charts = []*viz.Chart{viz.Confusion(m, rows).WithSize(halfWidth, 0), viz.ROC(m, rows).WithSize(halfWidth, 0)}
+		charts = []*viz.Chart{viz.Confusion(m, rows).WithSize(halfWidth, chartHeight), viz.ROC(m, rows).WithSize(halfWidth, chartHeight)}
 	case "multi":
 		charts = []*viz.Chart{viz.Confusion(m, rows)}
 	case "reg", "count":
 		charts = []*viz.Chart{viz.Residuals(m, rows).WithSize(fullWidth, 0)}
 	}
 	charts = slices.DeleteFunc(charts, func(c *viz.Chart) bool { return c.Err() != nil })
-	caption := view.Footnote("Errors on " + cmp.Or(rows.Name, "the run's last dataset"))
 	switch len(charts) {
 	case 0:
 		return view.Stack()
 	case 1:
-		return view.Stack(caption, view.Chart(charts[0]))
+		return view.Chart(charts[0])
 	}
-	return view.Stack(caption, view.Beside(view.Chart(charts[0]), view.Chart(charts[1])))
+	return view.Beside(view.Chart(charts[0]), view.Chart(charts[1]))
 }
 
 // paramsTable lists the parameters that were used, and stresses those that were given.
@@ -87,6 +87,9 @@ func (runs Runs) view() (view.View, error) {
 	const mostCurves = 8
 	if len(runs) == 0 {
 		return view.Footnote("There are no runs."), nil
+	}
+	if slices.Contains(runs, nil) {
+		return view.View{}, errors.New("one of the runs is nil")
 	}
 	var rows [][]view.Cell
 	var curves []viz.Run
@@ -122,7 +125,7 @@ func runRow(number int, record *store.Record) []view.Cell {
 	if value, round := best(curve); round > 0 {
 		score = curve.Dataset + " " + curve.Metric + " " + view.Number(value)
 	}
-	params := strings.Join(append([]string{cmp.Or(spellSettings(paramTexts(record.Given)), "the defaults")}, record.Steering...), "; ")
+	params := strings.Join(append([]string{cmp.Or(spellSettings(chosenParams(record)), "the defaults")}, record.Steering...), "; ")
 	return []view.Cell{
 		{Text: cmp.Or(record.Name, fmt.Sprint("run ", number)), Strong: true}, {Text: state(record).Badge, Strong: !record.Complete()},
 		{Text: rounds, Number: true}, {Text: score}, {Text: view.Duration(record.Elapsed), Number: true},

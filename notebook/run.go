@@ -34,6 +34,8 @@ type Options struct {
 	Device string
 	// Threads limits the CPU threads. Zero means all cores.
 	Threads int
+	// MemoryLimit caps the bytes that training takes, as in [booster.Options]. Zero means no limit.
+	MemoryLimit int64
 	// Controls adds widgets that pause, stop, add rounds and change the learning rate.
 	Controls bool
 	// SlowMotion waits this long after each round, to watch a run that would be over in a blink.

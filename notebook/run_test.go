@@ -66,6 +66,25 @@ func TestWhatTrainsAnew(t *testing.T) {
 	}
 }
 
+func TestPagedDataIsNotReadForAStoredRun(t *testing.T) {
+	newFolder(t)
+	describe := func() (*Run, Parts) {
+		split := CSV("penguins.csv", data.CSVOptions{Label: "species", Paged: true, CacheDir: "pages"}).Split(0.25, 1)
+		return Train(split.Train, sampled, Options{Valid: split.Valid, Rounds: 5}), split
+	}
+	check(os.Mkdir("pages", 0o777))
+	run, _ := describe()
+	inCell(t, func() { Show(run) }).mustShow(t, "finished")
+	mustEqualDirect(t, run, sampled)
+
+	// With nowhere to put its pages, reading the file fails.
+	check(errors.Join(os.Rename("pages", "moved"), os.WriteFile("pages", nil, 0o666)))
+	run, split := describe()
+	if c := inCell(t, func() { Show(run) }); c.trained() || split.Valid.Err() == nil {
+		t.Errorf("trained again: %v; error in reading the rows: %v", c.trained(), split.Valid.Err())
+	}
+}
+
 func TestMoreRoundsContinue(t *testing.T) {
 	newFolder(t)
 	var rounds []int
@@ -260,6 +279,7 @@ func TestBadInput(t *testing.T) {
 		"set Options.Valid, fro": Train(penguins(), booster.Params{}, Options{EarlyStopping: 5}),
 		"tpu":                    penguinRun(booster.Params{}, Options{Device: "tpu"}),
 		"is nil":                 (*Run)(nil),
+		"one of the runs":        Runs{nil},
 		"nothing to train":       &Run{},
 		"max_dept":               run().GridSearch(Space{"max_dept": {1}}),
 		"eta has no values":      run().GridSearch(Space{"eta": Steps(0, 1, 0)}),

@@ -32,7 +32,7 @@ func TestShow(t *testing.T) {
 		{penguins(), []string{"344 rows, 7 features", "category, the label", "11 (3.2%)", "32.1 to 59.6, mean 43.92", "Biscoe, Dream, Torgersen"}},
 		{LibSVM("sparse.txt", data.LibSVMOptions{Absent: data.AbsentIsMissing}), []string{"901 features, 2 query groups", "2.5", "first 40"}},
 		{run.Model(), []string{"trees 15", "Learning curves", "importance", "Confusion", "Tree 0", "max_bin"}},
-		{tumours.Model(), []string{"Errors on breast_cancer", "ROC"}},
+		{tumours.Model(), []string{"Confusion", "breast_cancer", "ROC"}},
 		{Must(model.Load("penguins_xgboost.json")), []string{"reg:squarederror", "rounds 25", "importance"}},
 		{run.History(), []string{"Learning curves", "ost memory"}},
 		{&booster.Result{Model: run.Model(), History: run.History(), Ending: booster.Cancelled}, []string{"interrupted"}},

@@ -112,7 +112,10 @@ func (p Predictions) view() (view.View, error) {
 	table := view.Rows(p.rows.Dataset(), shown, headings, func(row int) (cells []view.Cell) {
 		for _, value := range p.Row(row) {
 			cell := view.Cell{Text: view.Number(float64(value)), Number: true, Strong: true}
-			if p.model.Objective.Name == "multi:softmax" && int(value) < len(p.model.Classes) {
+			switch name := p.model.Objective.Name; {
+			case name == "multi:softprob" || name == "binary:logistic":
+				cell.Text, cell.Strong = fmt.Sprintf("%.3f", value), value >= 0.5
+			case name == "multi:softmax" && int(value) < len(p.model.Classes):
 				cell = view.Cell{Text: p.model.Classes[int(value)], Strong: true}
 			}
 			cells = append(cells, cell)

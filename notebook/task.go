@@ -125,8 +125,7 @@ func lookUp(blank *store.Record, warn func(string)) *store.Record {
 func (t *task) perform(record *store.Record, why purpose) (*store.Record, error) {
 	ctx, stopListening := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stopListening()
-	panel := startPanel()
-	panel.say(title(record), "starting")
+	panel := startPanel(title(record))
 
 	unlock, err := theStore().Lock(ctx, record.Family, func() { panel.say(title(record), "waiting for another kernel that is training this") })
 	if err == nil {

@@ -35,13 +35,13 @@ func (r *recipe) identify() (*store.Record, error) {
 	case r.opts.EarlyStopping != 0 && r.opts.Valid == nil:
 		return nil, errors.New("Options.EarlyStopping needs rows to watch: set Options.Valid, from Split for example")
 	}
-	train, err := r.train.get()
+	train, err := r.train.identity()
 	if err != nil {
 		return nil, err
 	}
 	var valid store.Dataset
 	if r.opts.Valid != nil {
-		if valid, err = r.opts.Valid.get(); err != nil {
+		if valid, err = r.opts.Valid.identity(); err != nil {
 			return nil, err
 		}
 	}
@@ -52,9 +52,9 @@ func (r *recipe) identify() (*store.Record, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Every device gives the same model, but whoever names one wants to see its time and memory.
+	// Every device gives the same model, but whoever names one, or limits its memory, wants to see its time and memory.
 	family := store.Key(train.Fingerprint, valid.Fingerprint, string(r.params), fmt.Sprint(r.opts.EarlyStopping),
-		cmp.Or(r.opts.Device, "auto"), r.customKey(train.Dataset, params))
+		cmp.Or(r.opts.Device, "auto"), fmt.Sprint(r.opts.MemoryLimit), r.customKey(params))
 	record := &store.Record{
 		ID:   store.ID{Kind: store.Training, Family: family, Rounds: r.opts.Rounds},
 		Name: r.opts.Name, Dataset: train.Name, Given: r.params, Total: r.opts.Rounds,
@@ -65,10 +65,10 @@ func (r *recipe) identify() (*store.Record, error) {
 	return record, nil
 }
 
-// options translates the recipe, once identify has loaded its data.
+// options translates the recipe, once identify has found its data sound.
 func (r *recipe) options(device booster.Device) booster.Options {
 	opts := booster.Options{Rounds: r.opts.Rounds, EvalTrain: true, EarlyStopping: r.opts.EarlyStopping,
-		Objective: r.opts.Objective, Metrics: r.opts.Metrics, Device: device, Threads: r.opts.Threads}
+		Objective: r.opts.Objective, Metrics: r.opts.Metrics, Device: device, Threads: r.opts.Threads, MemoryLimit: r.opts.MemoryLimit}
 	if r.opts.Valid != nil {
 		valid := *r.opts.Valid.Dataset()
 		valid.Name = "valid"
@@ -142,10 +142,11 @@ func (r *recipe) do(ctx context.Context, record, earlier *store.Record, panel *l
 	if result == nil || result.Model == nil || result.Model.Rounds() == 0 {
 		return err
 	}
-	return errors.Join(err, r.fill(record, result))
+	result.Warnings = slices.Concat(r.train.Dataset().Warnings, result.Warnings)
+	return errors.Join(err, fillRecord(record, result))
 }
 
-func (r *recipe) fill(record *store.Record, result *booster.Result) error {
+func fillRecord(record *store.Record, result *booster.Result) error {
 	var encoded bytes.Buffer
 	if err := result.Model.Write(&encoded, model.UBJSON); err != nil {
 		return err
@@ -159,7 +160,7 @@ func (r *recipe) fill(record *store.Record, result *booster.Result) error {
 	if record.Ending == booster.Finished && record.Done < record.Total {
 		record.Ending = booster.Stopped // short of the rounds that were added
 	}
-	record.Warnings = slices.Concat(r.train.Dataset().Warnings, result.Warnings)
+	record.Warnings = result.Warnings
 	return nil
 }
 
@@ -176,7 +177,7 @@ type watcher struct {
 func (w *watcher) onRound(ctx context.Context, round *booster.Round) {
 	w.record.Done, w.record.History = round.Done, round.History
 	if w.record.Used == nil {
-		w.record.Used, _ = json.Marshal(round.Params) // fill reports an error
+		w.record.Used, _ = json.Marshal(round.Params) // fillRecord reports an error
 		w.pace.perSecond(round.Done)
 		w.panel.force(w.frame)
 	}

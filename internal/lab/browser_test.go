@@ -135,8 +135,12 @@ func (s session) run(cell int) (output string) {
 // number waits for a pattern in an output, and returns the number in its first group.
 func (s session) number(output, pattern string) int {
 	s.t.Helper()
-	s.wait(fmt.Sprintf("new RegExp(%q).test(window.seen = %s)", pattern, output))
-	number, err := strconv.Atoi(strings.ReplaceAll(regexp.MustCompile(pattern).FindStringSubmatch(s.eval("seen"))[1], ",", ""))
+	s.wait(fmt.Sprintf("new RegExp(%q).test(window.seen = %s)", pattern+"|exit status", output))
+	match := regexp.MustCompile(pattern).FindStringSubmatch(s.eval("seen"))
+	if match == nil {
+		s.t.Fatalf("the cell failed: %s", s.eval("seen"))
+	}
+	number, err := strconv.Atoi(strings.ReplaceAll(match[1], ",", ""))
 	if err != nil {
 		s.t.Fatal(err)
 	}

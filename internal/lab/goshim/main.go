@@ -23,7 +23,7 @@ const module = "github.com/coppice-ml/coppice"
 
 // favourites are the packages that a cell can use with no import line.
 var favourites = []string{"notebook", "booster", "booster/data", "booster/model", "booster/objective",
-	"booster/metric", "booster/data/parquet", "booster/data/xlsx", "gpu", "viz", "viz/interactive", "wasm"}
+	"booster/metric", "booster/collective", "booster/data/parquet", "booster/data/xlsx", "gpu", "viz", "viz/interactive", "wasm"}
 
 func main() {
 	if err := run(os.Getenv("COPPICE_LAB_GO"), os.Getenv("COPPICE_SOURCE"), os.Args[1:]); err != nil {

@@ -71,6 +71,14 @@ var lessons = map[string]lesson{
 		// What XGBoost itself predicts.
 		func(n []float64) bool { return slices.Equal(n, []float64{3750.3262, 3486.347, 3601.3442}) },
 	},
+	"08-larger-than-memory.ipynb": {
+		[]string{`^$`, `In memory: finished.*memory ` + number + ` MiB\n`, `Paged: finished.*memory ` + number + ` MiB\n`, `the same trees: true`},
+		func(n []float64) bool { return n[1] <= 24 && n[0] > 24 },
+	},
+	"09-distributed.ipynb": {
+		[]string{`\n2 +1667 +\d+ +12$`, `round 60 of 60, best train rmse ` + number + `,`, `(?:worker \d has the same trees: true\s*){3}$`},
+		func(n []float64) bool { return n[0] < 20 },
+	},
 }
 
 // check compares the outputs in a notebook with the lesson.

@@ -20,5 +20,5 @@ func Controls(address string, eta float64, moreRounds int) View {
 		button("stop", "Stop", send(`'stop'`))+
 		button("more", fmt.Sprintf("+%d rounds", moreRounds), send(`'more'`))+
 		fmt.Sprintf(`<label style="margin-left:8px">learning rate <input name="eta" type="number" min="0.000001" step="any" required value="%g" `+
-			`%s;width:6em" onchange="if(!this.reportValidity())return;%s"></label></div>`, eta, look, send(`'eta '+this.value`)), "")
+			`%s;width:6em" onkeyup="if(event.key=='Enter')this.onchange()" onchange="if(!this.reportValidity())return;%s"></label></div>`, eta, look, send(`'eta '+this.value`)), "")
 }

@@ -23,17 +23,17 @@ func Table(headings []string, rows [][]Cell) View {
 func tableHTML(headings []string, rows [][]Cell) string {
 	styles := make([]string, len(headings))
 	for col := range styles {
-		styles[col] = ` style="text-align:left"`
+		styles[col] = ` style="text-align:left`
 		for _, row := range rows {
 			if row[col].Number {
-				styles[col] = ` style="text-align:right"`
+				styles[col] = ` style="text-align:right`
 			}
 		}
 	}
 	var b strings.Builder
-	b.WriteString(`<div style="overflow:auto"><table style="margin:6px 0;white-space:nowrap"><thead><tr>`)
+	b.WriteString(`<div style="overflow:auto"><table style="margin:6px 0"><thead><tr>`)
 	for col, heading := range headings {
-		b.WriteString("<th" + styles[col] + ">" + escape(heading) + "</th>")
+		b.WriteString("<th" + styles[col] + `">` + escape(heading) + "</th>")
 	}
 	b.WriteString("</tr></thead><tbody>")
 	for _, row := range rows {
@@ -46,7 +46,11 @@ func tableHTML(headings []string, rows [][]Cell) string {
 			case cell.Strong:
 				content = "<b>" + content + "</b>"
 			}
-			b.WriteString("<td" + styles[col] + ">" + histogramHTML(cell.Bars) + content + "</td>")
+			style := styles[col]
+			if len(cell.Text) < 24 {
+				style += ";white-space:nowrap"
+			}
+			b.WriteString("<td" + style + `">` + histogramHTML(cell.Bars) + content + "</td>")
 		}
 		b.WriteString("</tr>")
 	}
