@@ -69,6 +69,16 @@ func (t *Team) Gather(message []byte) (messages [][]byte, own int) {
 	return [][]byte{message}, 0
 }
 
+// Use makes a call on a communicator of type C, such as one for device buffers. It reports whether
+// the Team has one.
+func Use[C collective.Communicator](t *Team, call func(context.Context, C) error) bool {
+	comm, ok := t.comm.(C)
+	if ok && t.err == nil {
+		t.err = call(t.ctx, comm)
+	}
+	return ok
+}
+
 // Push starts to sum values in the background. They change in Wait, and until then the Team takes
 // only further pushes.
 func (t *Team) Push(key string, values []int64) {

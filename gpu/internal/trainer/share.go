@@ -1,13 +1,17 @@
 package trainer
 
 import (
+	"context"
+
+	"github.com/coppice-ml/coppice/booster/collective"
 	"github.com/coppice-ml/coppice/gpu/internal/cuda"
+	"github.com/coppice-ml/coppice/gpu/internal/nccl"
 	"github.com/coppice-ml/coppice/internal/engine"
 	"github.com/coppice-ml/coppice/internal/team"
 	"github.com/coppice-ml/coppice/internal/treemath"
 )
 
-// sharing sums over the workers, through the host. A worker on its own does none of it.
+// sharing sums over the workers, with NCCL or through the host. A worker on its own does none of it.
 type sharing struct {
 	engine.Sharer
 	// open is the current frontier.
@@ -26,6 +30,13 @@ func (s *sharing) room(bins int) []treemath.Sum {
 		s.bins = make([]treemath.Sum, bins)
 	}
 	return s.bins[:bins]
+}
+
+// shareOnDevice sums buffers of so many bins where they are, if the workers have NCCL. Either all do, or none.
+func (b *backend) shareOnDevice(buffers []cuda.Ptr, bins int) bool {
+	return team.Use(b.job.Team, func(ctx context.Context, comm *nccl.Comm) error {
+		return comm.Reduce(ctx, b.stream, buffers, bins*cuda.SizeOf[treemath.Sum]()/8, collective.Sum)
+	})
 }
 
 func (b *backend) shareSpreads() {
@@ -65,7 +76,7 @@ func (b *backend) shareHistograms(frontier int) bool {
 			nodes, slots = append(nodes, header[0].FirstNode+int32(place)), append(slots, b.grower.Histograms.Add(int(open.Slot)*b.slotBytes()))
 		}
 	}
-	if size := len(b.layout.Columns) * treemath.ByteCodes; size > 0 {
+	if size := len(b.layout.Columns) * treemath.ByteCodes; size > 0 && !b.shareOnDevice(slots, size) {
 		bins := s.room(size * len(nodes))
 		histogram := func(i int) []treemath.Sum { return bins[i*size : (i+1)*size] }
 		s.Share(b.job, b.layout, nodes, func(from, to int) {
@@ -90,6 +101,9 @@ func (b *backend) shareLists(stride int) {
 		if open.Slot != treemath.NoSlot {
 			places = append(places, b.lists.batch.Histograms.Add(16*stride*place))
 		}
+	}
+	if b.shareOnDevice(places, stride) {
+		return
 	}
 	bins := b.sharing.room(stride * len(places))
 	for i, place := range places {

@@ -1,0 +1,66 @@
+package gpu
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/coppice-ml/coppice/booster/collective"
+	"github.com/coppice-ml/coppice/gpu/internal/cuda"
+	"github.com/coppice-ml/coppice/gpu/internal/nccl"
+)
+
+// Count returns the number of GPUs, which is 0 without a driver.
+func Count() int {
+	driver, err := cuda.Default()
+	if err != nil {
+		return 0
+	}
+	count, _ := driver.DeviceCount() // Open tells why there is none
+	return count
+}
+
+// NCCLOptions configures WithNCCL.
+type NCCLOptions struct {
+	// Path is that of libnccl.so.2. Empty means $COPPICE_NCCL_PATH, or else the system's library.
+	// A library that is named must load.
+	Path string
+	// Timeout bounds each wait for NCCL. Zero means 1 minute.
+	Timeout time.Duration
+}
+
+// WithNCCL returns a communicator with which training on d sums its histograms from GPU to GPU.
+// All workers of a job call it, or none; d is nil for a worker on the CPU.
+//
+// If a worker has no GPU or no NCCL, or two share a GPU, all get comm back, and sums go through the
+// host. The note says which, and why, for showing to the user. The model is the same either way.
+// Shut the communicator down before closing d.
+//
+// NCCL's own connections are not encrypted, and pass by the job token. A federated party is refused.
+func WithNCCL(ctx context.Context, comm collective.Communicator, d *Device, options NCCLOptions) (_ collective.Communicator, note string, err error) {
+	if _, federated := comm.(interface{ Processor() string }); federated {
+		return nil, "", errors.New("NCCL would show a federated party's histograms to the others")
+	}
+	member := nccl.Member{Timeout: cmp.Or(options.Timeout, time.Minute), Problem: errors.New("it has no GPU")}
+	if d != nil {
+		path := cmp.Or(options.Path, os.Getenv("COPPICE_NCCL_PATH"))
+		if member.Library, member.Problem = nccl.Load(cmp.Or(path, nccl.DefaultPath)); member.Problem != nil && path != "" {
+			return nil, "", errors.Join(member.Problem, comm.Shutdown())
+		}
+		// NCCL itself refuses a shared GPU that goes by two names, which also ends in the host's path.
+		host, _ := os.Hostname()
+		member.Context = d.device.Context
+		member.Place = fmt.Sprint(host, " ", os.Getenv("CUDA_VISIBLE_DEVICES"), " ", member.Context.Ordinal)
+	}
+	joined, whyNot, err := nccl.Join(ctx, comm, member)
+	switch {
+	case err != nil:
+		return nil, "", err
+	case joined == nil:
+		return comm, "summing through the host: " + whyNot, nil
+	}
+	return joined, "summing with NCCL " + member.Library.Version(), nil
+}
