@@ -13,7 +13,7 @@ WORKLOADS ?= small medium
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
 .PHONY: help notebook demo tutorials build test test-short test-purego test-race test-spark test-gpu gpu-test-binaries \
-	lint lint-go lint-python lint-js generate check-generated cross-build build-gorgonia bench dist python-env lint-env
+	lint lint-go lint-python lint-js generate check-generated cross-build build-gorgonia bench dist python-env mpi-env lint-env
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' Makefile
@@ -30,7 +30,7 @@ tutorials: ## Run all tutorials, and save their outputs in them
 build: ## Build the command as bin/coppice
 	go build -o bin/ ./cmd/coppice
 
-test: python-env ## Run all tests, with real XGBoost, Jupyter and Chromium
+test: python-env mpi-env ## Run all tests, with real XGBoost, Jupyter and Chromium
 	go test -timeout 20m ./...
 	go -C tools test -count=1 ./...
 
@@ -117,6 +117,9 @@ dist: ## Build the release archives of the last commit in dist/
 
 python-env:
 	@tools/install.sh python
+
+mpi-env:
+	@tools/install.sh mpi
 
 lint-env:
 	@tools/install.sh lint

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# install.sh python|lint|spark|cuda-headers: install, under .cache/, what the tests or the linters need.
+# install.sh python|lint|mpi|spark|cuda-headers: install, under .cache/, what the tests or the linters need.
 # It uses micromamba, mamba or conda if there is one, and otherwise pip and go.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -26,11 +26,14 @@ spark)
   from_pip=("pyspark==$pyspark" pyarrow pandas)
   if ! command -v java >/dev/null; then from_conda+=(openjdk=17); fi
   ;;
+mpi)
+  from_conda=(openmpi=5)
+  ;;
 cuda-headers)
   from_conda=(--no-deps cuda-cudart-dev_linux-64=12.9 cuda-driver-dev_linux-64=12.9)
   ;;
 *)
-  echo "usage: $0 python|lint|spark|cuda-headers" >&2
+  echo "usage: $0 python|lint|mpi|spark|cuda-headers" >&2
   exit 2
   ;;
 esac
@@ -49,6 +52,9 @@ if conda=$(command -v micromamba || command -v mamba || command -v conda); then
     echo "$log" >&2
     exit 1
   fi
+elif [ "$1" = mpi ]; then
+  echo "Open MPI needs micromamba or conda; without it the test under mpirun is skipped." >&2
+  exit 0
 elif [ "$1" = cuda-headers ]; then
   echo "The CUDA headers need micromamba or conda." >&2
   exit 1

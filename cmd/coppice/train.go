@@ -21,6 +21,7 @@ import (
 
 type training struct {
 	settings
+	job
 	out, from, history, cacheDir string
 	evals                        []string
 	holdout                      float64
@@ -42,7 +43,7 @@ Columns of text become categorical features, and empty cells missing values. Wit
       --rounds 2000 -p eta=0.05 -p max_depth=4 -p eval_metric=auc
   coppice train clicks.libsvm.gz -o ranker.ubj -p objective=rank:ndcg --checkpoint ranker.run`,
 		Args: arguments("FILE"),
-		RunE: func(cmd *cobra.Command, args []string) error { return t.run(cmd.Context(), args[0]) },
+		RunE: func(cmd *cobra.Command, args []string) error { return t.runInJob(cmd.Context(), args[0]) },
 	}
 	addOutFlag(cmd, &t.out, "the `MODEL` file to write, ending in .json or .ubj")
 	flags := cmd.Flags()
@@ -55,6 +56,7 @@ Columns of text become categorical features, and empty cells missing values. Wit
 	flags.Var(&t.memoryLimit, "memory-limit", "train within a `SIZE` such as 512MiB, of the GPU's memory or the host's, by paging from disk")
 	flags.StringVar(&t.cacheDir, "cache-dir", "", "the `FOLDER` for those pages (default: in your cache folder)")
 	flags.StringVar(&t.history, "history", "", "write the scores, times and memory of the run to a JSON `FILE`")
+	t.addJobFlags(cmd)
 	return cmd
 }
 
@@ -77,10 +79,9 @@ func (t *training) run(ctx context.Context, path string) error {
 		return err
 	}
 	defer t.close(t.con)
-	opts.Device = t.gpu
 	t.table.Paged, t.table.CacheDir = t.memoryLimit > 0, t.cacheDir
 	defer t.closeFiles()
-	train, err := t.readSets(path, seedOf(params), &opts)
+	train, err := t.readShards(ctx, path, seedOf(params), &opts)
 	if err != nil {
 		return err
 	}
@@ -99,7 +100,7 @@ func (t *training) run(ctx context.Context, path string) error {
 	defer stop()
 	t.con.status("Binning the features")
 	start := time.Now()
-	result, err := booster.Train(ctx, train, params, opts)
+	result, err := t.train(ctx, train, params, opts)
 	t.con.clearStatus()
 	if err != nil && ctx.Err() != nil {
 		err = errInterrupted

@@ -61,16 +61,22 @@ func printUsage(standard func(*cobra.Command) error) func(*cobra.Command) error 
 			return standard(cmd)
 		}
 		own, reading := pflag.NewFlagSet("", pflag.ContinueOnError), pflag.NewFlagSet("", pflag.ContinueOnError)
-		own.SortFlags, reading.SortFlags = false, false
+		workers := pflag.NewFlagSet("", pflag.ContinueOnError)
+		own.SortFlags, reading.SortFlags, workers.SortFlags = false, false, false
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
 			if flag.Annotations[readingFlag] != nil {
 				reading.AddFlag(flag)
+			} else if flag.Annotations[jobFlag] != nil {
+				workers.AddFlag(flag)
 			} else {
 				own.AddFlag(flag)
 			}
 		})
 		out := cmd.OutOrStderr()
 		fmt.Fprintf(out, "Usage:\n  %s\n\nExamples:\n%s\n\nFlags:\n%s", cmd.UseLine(), cmd.Example, own.FlagUsagesWrapped(helpWidth))
+		if workers.HasFlags() {
+			fmt.Fprintf(out, "\nFlags for training with several workers:\n%s", workers.FlagUsagesWrapped(helpWidth))
+		}
 		if reading.HasFlags() {
 			fmt.Fprintf(out, "\nFlags for files that are not read as you expect:\n%s", reading.FlagUsagesWrapped(helpWidth))
 		}

@@ -110,6 +110,22 @@ func Chromium(t testing.TB) string {
 	return ""
 }
 
+// MPIRun returns Open MPI's mpirun: $COPPICE_MPIRUN, or the one that `make test` installs. It skips under -short.
+func MPIRun(t testing.TB) string {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out tests that run mpirun")
+	}
+	path := os.Getenv("COPPICE_MPIRUN")
+	if path == "" {
+		path = filepath.Join(Root(t), ".cache", "mpi", "bin", "mpirun")
+	}
+	if !exists(path) {
+		absent(t, "there is no mpirun at "+path+"; `make mpi-env` installs one")
+	}
+	return path
+}
+
 func absent(t testing.TB, reason string) {
 	t.Helper()
 	if os.Getenv("COPPICE_REQUIRE_TOOLS") == "1" {

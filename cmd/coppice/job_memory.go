@@ -1,0 +1,115 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/gpu"
+)
+
+// trainInMemory shares out the rows, threads, GPUs and memory limit among workers in this process.
+func (t *training) trainInMemory(ctx context.Context, rows *data.Dataset, params booster.Params, opts booster.Options) (*booster.Result, error) {
+	workers, devices := len(t.comms), []*gpu.Device{t.gpu}
+	for t.gpu != nil && t.anyGPU() && len(devices) < min(workers, gpu.Count()) {
+		device, err := gpu.Open(len(devices))
+		if err != nil {
+			return nil, err
+		}
+		defer device.Close() //nolint:errcheck // the result is safe by then
+		devices = append(devices, device)
+	}
+	sets, firstRows := make([][]*data.Dataset, workers), cutPoints(rows, workers)
+	for _, whole := range append([]*data.Dataset{rows}, opts.Evals...) {
+		cuts := cutPoints(whole, workers)
+		for rank := range sets {
+			shard, err := rowRange(whole, cuts[rank], cuts[rank+1])
+			if err != nil {
+				return nil, err
+			}
+			sets[rank] = append(sets[rank], shard)
+		}
+	}
+	t.con.note("Split the rows among %s", counted(workers, "worker"))
+	opts.Threads = max(cmp.Or(opts.Threads, runtime.GOMAXPROCS(0))/workers, 1)
+	if opts.MemoryLimit > 0 {
+		opts.MemoryLimit = max(opts.MemoryLimit/int64((workers+len(devices)-1)/len(devices)), 1)
+	}
+	results, errs := make([]*booster.Result, workers), make([]error, workers)
+	var running sync.WaitGroup
+	for rank, comm := range t.comms {
+		own := opts
+		if own.Evals = sets[rank][1:]; rank > 0 {
+			own.OnRound = nil
+		}
+		running.Go(func() {
+			results[rank], errs[rank] = t.trainAs(ctx, comm, devices[rank%len(devices)], sets[rank][0], params, own)
+		})
+	}
+	running.Wait()
+	for _, other := range results[1:] {
+		if results[0] != nil && other != nil {
+			results[0].Warnings = slices.Compact(append(results[0].Warnings, other.Warnings...))
+		}
+	}
+	// The others only know that one has failed.
+	for rank, err := range errs {
+		if err == nil || strings.Contains(err.Error(), "has left the job") || strings.Contains(err.Error(), "its own error says why") {
+			continue
+		}
+		if rank > 0 {
+			err = fmt.Errorf("rank %d, whose training rows start after the first %s: %w", rank, grouped(firstRows[rank]), err)
+		}
+		return results[0], err
+	}
+	return results[0], cmp.Or(errs...)
+}
+
+// cutPoints returns where each of some nearly equal shards starts, and where the last ends. No
+// query has rows on both sides of a cut.
+func cutPoints(d *data.Dataset, shards int) []int {
+	lastRows := map[int64]int{}
+	for row, query := range d.Group {
+		lastRows[query] = row
+	}
+	cuts, row, open := make([]int, shards+1), 0, 0
+	for shard := 1; shard <= shards; shard++ {
+		for ; row < max(d.Rows()*shard/shards, open); row++ {
+			if len(d.Group) > 0 {
+				open = max(open, lastRows[d.Group[row]]+1)
+			}
+		}
+		cuts[shard] = row
+	}
+	return cuts
+}
+
+// rowRange shares the features of dense rows, and copies others.
+func rowRange(d *data.Dataset, from, to int) (*data.Dataset, error) {
+	dense, isDense := d.X.(*data.Dense)
+	if !isDense {
+		rows := make([]int, to-from)
+		for i := range rows {
+			rows[i] = from + i
+		}
+		return d.Subset(rows)
+	}
+	part, total := *d, d.Rows()
+	part.X = &data.Dense{Rows: to - from, Cols: dense.Cols, Values: valuesOf(dense.Values, total, from, to)}
+	for _, field := range []*[]float32{&part.Label, &part.LabelUpper, &part.Weight, &part.BaseMargin} {
+		*field = valuesOf(*field, total, from, to)
+	}
+	part.Group = valuesOf(d.Group, total, from, to)
+	return &part, nil
+}
+
+func valuesOf[T any](values []T, total, from, to int) []T {
+	width := len(values) / max(total, 1)
+	return values[from*width : to*width]
+}
