@@ -30,10 +30,9 @@ func (r *run) growWithDropout(ctx context.Context) ([]model.Tree, error) {
 	if err != nil || count == 0 {
 		return trees, err
 	}
-	rate := r.eta / float64(len(grown))
-	shrink, weight := count/(count+rate), 1/(count+rate)
+	shrink, weight := count/(count+r.eta), 1/(count+r.eta)
 	if r.params.NormalizeType == "forest" {
-		shrink, weight = 1/(1+rate), 1/(1+rate)
+		shrink, weight = 1/(1+r.eta), 1/(1+r.eta)
 	}
 	for i := range trees {
 		if i >= len(old) {

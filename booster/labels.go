@@ -16,6 +16,9 @@ const (
 	leastRowsPerGuessedClass = 5
 )
 
+// Up to mostIDLikeClasses, a text label may have fewer than two rows a class.
+const mostIDLikeClasses = 200
+
 // labels answers the questions that parameters have about the training labels of all workers.
 type labels struct {
 	shard

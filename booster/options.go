@@ -37,7 +37,7 @@ type Options struct {
 	// Threads limits the CPU threads. Zero means all cores.
 	Threads int
 	// MemoryLimit caps the bytes that training takes: of the device's memory on a GPU, and of the
-	// host's, beyond the datasets themselves, on the CPU. Training pages the binned rows from disk if
+	// host's, beyond the datasets and the model, on the CPU. Training pages the binned rows from disk if
 	// it must, and says what it needs at least if that is not enough. Zero means no limit.
 	MemoryLimit int64
 	// CacheDir is the folder for those pages. Empty means one in the user's cache folder.
@@ -78,6 +78,7 @@ type Round struct {
 	// History is valid until the callback returns. Clone it to keep it.
 	History *History
 	// Params are the parameters in use, with the objective and all defaults filled in.
+	// Changing them has no effect.
 	Params *Params
 }
 

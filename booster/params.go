@@ -18,7 +18,7 @@ type Params struct {
 	// unset, the objective decides.
 	EvalMetric []string `json:"eval_metric,omitempty"`
 	// NumClass is the number of classes. When it is unset, the label decides.
-	NumClass *int `json:"num_class,omitempty" allow:"[2,65536]" only:"multi:softprob multi:softmax"`
+	NumClass *int `json:"num_class,omitempty" allow:"[2,65535]" only:"multi:softprob multi:softmax"`
 	// BaseScore is the prediction before the first tree. When it is unset, it is estimated from the label.
 	BaseScore *float64 `json:"base_score,omitempty"`
 	// Seed fixes every random draw: samples of rows and features, dropped trees and ranking pairs.

@@ -152,6 +152,8 @@ func (p *Params) checkLabelKind(train *labels) error {
 		return nil
 	case classes == 1:
 		return fmt.Errorf("every label is %q, so there is nothing to learn", train.Classes[0])
+	case classes > mostIDLikeClasses && 2*classes > train.Rows:
+		return fmt.Errorf("the label has %d different texts in %d rows, so it is an id rather than a class", classes, train.Rows)
 	case classes > 2 && twoClassesOnly:
 		return fmt.Errorf("objective %s needs 2 classes, but the label has %d; use multi:softprob", p.Objective, classes)
 	case !twoClassesOnly && !p.classifies():

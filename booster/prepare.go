@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
@@ -179,7 +180,9 @@ func (p *Params) inherit(from *model.Model) error {
 	if p.BaseScore != nil && float32(*p.BaseScore) != from.BaseScore[0] {
 		return fmt.Errorf("base_score is %v, but the model to continue has %v", *p.BaseScore, from.BaseScore[0])
 	}
-	p.Objective = name
+	if p.Objective = name; p.NumClass == nil && strings.HasPrefix(name, "multi:") {
+		p.NumClass = new(from.Outputs())
+	}
 	for _, key := range slices.Sorted(maps.Keys(from.Objective.Params)) {
 		// XGBoost writes the largest uint32 for a count that was not set.
 		value := from.Objective.Params[key]

@@ -19,9 +19,10 @@ import (
 //
 // If ctx is cancelled, or something fails once boosting has begun, Train returns the error together
 // with a result that holds the finished rounds. Before that the result is nil.
-func Train(ctx context.Context, train *data.Dataset, params Params, opts Options) (_ *Result, err error) {
+func Train(ctx context.Context, train *data.Dataset, params Params, opts Options) (result *Result, err error) {
 	r := &run{opts: opts, team: team.New(ctx, opts.Communicator), total: cmp.Or(opts.Rounds, 100)}
-	defer func() { r.team.Close(err != nil) }()
+	// There is no result when a callback panics, which must not strand the other workers either.
+	defer func() { r.team.Close(err != nil || result == nil) }()
 	if err := opts.check(); err != nil {
 		return nil, err
 	}
@@ -30,6 +31,11 @@ func Train(ctx context.Context, train *data.Dataset, params Params, opts Options
 	if err := r.start(ctx, train, params); err != nil {
 		return nil, err
 	}
+	defer func() {
+		if closeErr := r.trainer.Close(); closeErr != nil && err == nil && result != nil {
+			result.Ending, err = Failed, closeErr
+		}
+	}()
 	ending, err := r.boost(ctx)
 	if err != nil {
 		ending = Failed
@@ -38,9 +44,6 @@ func Train(ctx context.Context, train *data.Dataset, params Params, opts Options
 		}
 	}
 	r.recorder.endPhase()
-	if closeErr := r.trainer.Close(); closeErr != nil && err == nil {
-		ending, err = Failed, closeErr
-	}
 	return &Result{Model: r.model, History: r.recorder.History, Params: r.params, Ending: ending, Warnings: r.warnings}, err
 }
 
@@ -71,8 +74,10 @@ func (o *Options) check() error {
 
 // run is one call of Train.
 type run struct {
-	opts     Options
-	params   Params
+	opts   Options
+	params Params
+	// shown is the copy of params that OnRound sees.
+	shown    Params
 	pool     *parallel.Pool
 	warnings []string
 
@@ -101,7 +106,7 @@ func (r *run) start(ctx context.Context, train *data.Dataset, params Params) err
 	if err != nil {
 		return err
 	}
-	r.eta = *r.params.Eta
+	r.eta, r.shown = *r.params.Eta, r.params.clone()
 	earlier := r.opts.FromHistory
 	if r.opts.Checkpoint.Dir != "" {
 		if earlier, err = r.resume(train, earlier); err != nil {
@@ -235,8 +240,7 @@ func improves(score, best float64, higherIsBetter bool) bool {
 
 // report calls OnRound, and takes over what it changed.
 func (r *run) report() (err error) {
-	params := r.params
-	round := Round{Done: r.model.Rounds(), Total: r.total, Eta: r.eta, History: r.recorder.History, Params: &params}
+	round := Round{Done: r.model.Rounds(), Total: r.total, Eta: r.eta, History: r.recorder.History, Params: &r.shown}
 	if r.opts.OnRound != nil {
 		r.recorder.endPhase()
 		err = r.opts.OnRound(&round)

@@ -260,6 +260,15 @@ func TestBadInputIsNamed(t *testing.T) {
 		"or for none": func(r *run) {
 			r.d.BaseMargin, r.o.Evals = r.d.Label, []*data.Dataset{noisy(1, 9, 3, hills)}
 		},
+		"an id rather than a class": func(r *run) {
+			r.d = noisy(1, 300, 3, hills)
+			for row := range r.d.Label {
+				r.d.Label[row], r.d.Classes = float32(row), append(r.d.Classes, strconv.Itoa(row))
+			}
+		},
+		"does not fit the memory limit": func(r *run) {
+			r.d, r.p.MaxDepth, r.p.Lambda, r.o.Threads, r.o.MemoryLimit = noisy(1, 100_000, 3, hills), new(0), new(0.0), 1, 16<<20
+		},
 		"needs an eval set":       func(r *run) { r.o.EarlyStopping = 3 },
 		"count of rounds":         func(r *run) { r.o.Rounds = -1 },
 		"booster=dart: later":     func(r *run) { r.p.RateDrop, r.o.EarlyStopping, r.o.Evals = new(0.1), 3, []*data.Dataset{r.d} },
@@ -274,6 +283,24 @@ func TestBadInputIsNamed(t *testing.T) {
 		if _, err := booster.Train(t.Context(), r.d, r.p, r.o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
+	}
+}
+
+func TestContinuingNeedsNoRowsOfTheLastClass(t *testing.T) {
+	d := noisy(1, 90, 3, hills)
+	d.Label = slices.Repeat([]float32{0, 1, 2}, 30)
+	first := mustTrain(t, d, booster.Params{}, booster.Options{Rounds: 1}).Model
+	d.Label = slices.Repeat([]float32{0, 1}, 45)
+	if m := mustTrain(t, d, booster.Params{}, booster.Options{Rounds: 2, From: first}).Model; len(m.Trees) != 6 {
+		t.Errorf("the model has %d trees, want 6", len(m.Trees))
+	}
+}
+
+func TestDropoutWeighsTreesAsXGBoostDoes(t *testing.T) {
+	p := booster.Params{RateDrop: new(1.0), NumParallelTree: new(3)}
+	trees := mustTrain(t, noisy(1, 90, 3, hills), p, booster.Options{Rounds: 2}).Model.Trees
+	if old, added := trees[0].Weight, trees[3].Weight; old != float32(3/3.3) || added != float32(1/3.3) {
+		t.Errorf("the weights are %v and %v", old, added)
 	}
 }
 

@@ -1,6 +1,7 @@
 package booster
 
 import (
+	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -142,7 +143,7 @@ func (r *run) checkAgreement() error {
 	if r.team == nil {
 		return nil
 	}
-	if len(r.opts.Metrics) > 0 {
+	if len(r.opts.Metrics) > 0 && !r.team.GathersMetrics() {
 		return fmt.Errorf("custom metric %s cannot be added up over several workers", r.opts.Metrics[0].Name)
 	}
 	own, err := r.settings()
@@ -151,6 +152,9 @@ func (r *run) checkAgreement() error {
 	}
 	own["the count of rounds"], own["the number of eval sets"] = fmt.Sprint(r.total), fmt.Sprint(len(r.opts.Evals))
 	own["saving checkpoints"] = fmt.Sprint(r.opts.Checkpoint.Dir != "")
+	if h := r.opts.FromHistory; h != nil {
+		own["the history to continue"] = fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, h.FirstRound, h.Curves)))
+	}
 	all, _, err := exchange(r.team, own)
 	for rank, theirs := range all {
 		for _, name := range slices.Concat(slices.Sorted(maps.Keys(theirs)), slices.Sorted(maps.Keys(all[0]))) {

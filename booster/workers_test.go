@@ -30,7 +30,14 @@ func together(t *testing.T, workers []worker) ([]*booster.Result, []error) {
 	for rank, communicator := range collective.InMemory(len(workers)) {
 		w := workers[rank]
 		w.o.Communicator, w.o.Threads = communicator, 1
-		group.Go(func() { results[rank], failures[rank] = booster.Train(t.Context(), w.d, w.p, w.o) })
+		group.Go(func() {
+			defer func() {
+				if reason := recover(); reason != nil {
+					failures[rank] = fmt.Errorf("panic: %v", reason)
+				}
+			}()
+			results[rank], failures[rank] = booster.Train(t.Context(), w.d, w.p, w.o)
+		})
 	}
 	group.Wait()
 	return results, failures
@@ -99,6 +106,7 @@ func TestOneWorkersFaultEndsAll(t *testing.T) {
 		"rank 1 do not match":                   func(w []worker) { w[1].d = noisy(1, 9, 4, hills) },
 		"row 0, column 0":                       func(w []worker) { w[1].d.X.(*data.Dense).Values[0] = float32(math.Inf(1)) },
 		"no more":                               func(w []worker) { w[1].o.OnRound = func(*booster.Round) error { return errors.New("no more") } },
+		"panic: oops":                           func(w []worker) { w[1].o.OnRound = func(*booster.Round) error { panic("oops") } },
 		"query 0 has rows on rank 0 and on rank 1": func(w []worker) {
 			w[0].d.Group, w[1].d.Group = make([]int64, 50), make([]int64, 50)
 		},

@@ -69,7 +69,7 @@ func (b *Binner) Sketch(ctx context.Context, x model.Matrix) (*Layout, error) {
 	rows = b.Team.One(rows, collective.Sum)
 	categories, rare := make([]int, cols), make([]bool, cols)
 	for f := range cols {
-		categories[f], rare[f] = int(s.categories[f]), stored[f] < int64(rows/listedBelow)
+		categories[f], rare[f] = int(s.categories[f]), stored[f]*listedBelow < int64(rows)
 	}
 	layout := NewLayout(b.Described, s.edges, categories, rare)
 	absent := b.Team.One(absentKind(x), collective.Or)
@@ -103,7 +103,9 @@ func (s *sketch) width(x model.Matrix) int {
 	if IsSparse(x) {
 		return max(min(cols/8, 512), s.Pool.Threads())
 	}
-	passes := max(cols/max(s.Pool.Threads(), min(cols/8, 64), 4), 1)
+	// A column that is being sorted takes twice its size.
+	most := max(min(max(2*s.Pool.Threads(), min(cols/8, 64), 4), cols*3/8), 1)
+	passes := (cols + most - 1) / most
 	width := (cols + passes - 1) / passes
 	if s.Limit > 0 && rows > 0 {
 		width = max(min(width, s.Limit/(8*rows)), 1)

@@ -23,8 +23,8 @@ const (
 	// maxBlockRows lets a block number its rows with 16 bits.
 	maxBlockRows = 1 << 16
 	minBlockRows = 1 << 11
-	// histogramBudget bounds the bytes of all histograms together.
-	histogramBudget = 1 << 30
+	// These bound the bytes of all histograms together.
+	minHistogramBytes, maxHistogramBytes = 64 << 20, 1 << 30
 )
 
 // Device is the CPU. Tests set its fields; none of them changes the model.
@@ -66,7 +66,9 @@ type backend struct {
 	output int
 	pairs  []pair
 	// narrow is set when no sum of pairs can reach 2^51.
-	narrow     bool
+	narrow bool
+	// mostNodes is the size of the largest table so far.
+	mostNodes  int
 	nodes      []treemath.Node
 	forks      []treemath.Fork
 	codeSets   []uint32

@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"math/bits"
-	"slices"
 
 	"github.com/coppice-ml/coppice/internal/team"
 	"github.com/coppice-ml/coppice/internal/treemath"
@@ -10,9 +9,8 @@ import (
 
 // listScratch is a worker's space for searching lists.
 type listScratch struct {
-	// ends holds, for each node of the frontier, where its entries end in sorted.
+	// ends holds where each group of entries ends in sorted.
 	ends    []int32
-	touched []int32
 	entries []listEntry
 	sorted  []listEntry
 	// sums and used hold one node's histogram, and which of its codes occur.
@@ -23,8 +21,9 @@ type listScratch struct {
 }
 
 type listEntry struct {
-	pair  pair
-	place uint16
+	pair pair
+	// group is 1 more than the place of the row's node in the frontier, or 0 outside it.
+	group uint16
 	code  uint16
 }
 
@@ -57,7 +56,7 @@ func (b *backend) searchLists() {
 	}
 	b.pool.Ranges(lists, lists/(16*b.pool.Threads())+1, func(worker, from, to int) {
 		w := b.workers[worker]
-		w.lists.ends = zeroed(w.lists.ends, len(s.frontier))
+		w.lists.ends = zeroed(w.lists.ends, len(s.frontier)+1)
 		for list := from; list < to; list++ {
 			b.searchList(w, int32(list))
 		}
@@ -96,34 +95,34 @@ func (b *backend) searchSharedLists() {
 
 // searchList groups a list's entries by node, and searches each group.
 func (b *backend) searchList(w *worker, list int32) {
-	l := &w.lists
-	rows, codes := b.sets[0].codes.List(list)
-	l.entries, l.touched = slices.Grow(l.entries[:0], len(rows)), l.touched[:0]
-	for i, row := range rows {
-		if place := b.step.frontierOf[row]; place >= 0 {
-			l.entries = append(l.entries, listEntry{b.pairs[row], uint16(place), codes[i]})
-		}
+	l, matrix, feature := &w.lists, b.sets[0].codes, b.layout.Lists[list]
+	rows, codes := matrix.List(list)
+	if len(l.entries) < len(rows) {
+		l.entries, l.sorted = make([]listEntry, len(rows)), make([]listEntry, len(rows))
 	}
-	for _, entry := range l.entries {
-		if l.ends[entry.place]++; l.ends[entry.place] == 1 {
-			l.touched = append(l.touched, int32(entry.place))
-		}
+	// This loop has no branch, so that many of its scattered loads are under way at once.
+	entries, pairs, frontierOf := l.entries[:len(rows)], b.pairs, b.step.frontierOf
+	for i, row := range rows {
+		entries[i] = listEntry{pairs[row], uint16(frontierOf[row] + 1), codes[i]}
+	}
+	ends, sorted := l.ends, l.sorted
+	clear(ends)
+	for i := range entries {
+		ends[entries[i].group]++
 	}
 	total := int32(0)
-	for _, place := range l.touched {
-		l.ends[place], total = total, total+l.ends[place]
+	for group, count := range ends {
+		ends[group], total = total, total+count
 	}
-	l.sorted = slices.Grow(l.sorted[:0], len(l.entries))[:len(l.entries)]
-	for _, entry := range l.entries {
-		l.sorted[l.ends[entry.place]] = entry
-		l.ends[entry.place]++
+	for _, entry := range entries {
+		sorted[ends[entry.group]] = entry
+		ends[entry.group]++
 	}
-	feature, from := b.layout.Lists[list], int32(0)
-	for _, place := range l.touched {
-		node := &b.nodes[b.step.frontier[place]]
-		l.summarize(l.sorted[from:l.ends[place]], b.layout.Features[feature].Codes, b.sets[0].codes.Lists[list].Absent, node.Sum)
-		w.search.feature(int(place), feature, l.hist, l.codes)
-		from, l.ends[place] = l.ends[place], 0
+	for place, node := range b.step.frontier {
+		if own := sorted[ends[place]:ends[place+1]]; len(own) > 0 {
+			l.summarize(own, b.layout.Features[feature].Codes, matrix.Lists[list].Absent, b.nodes[node].Sum)
+			w.search.feature(place, feature, l.hist, l.codes)
+		}
 	}
 }
 
@@ -131,27 +130,30 @@ func (b *backend) searchList(w *worker, list int32) {
 func (l *listScratch) summarize(entries []listEntry, codes, absent int32, total treemath.Sum) {
 	if len(l.sums) < int(codes) {
 		l.sums, l.used = make([]treemath.Sum, 2*codes), make([]uint64, codes/32+1)
+		l.hist, l.codes = make([]treemath.Sum, 2*codes+3), make([]int32, 2*codes+3)
 	}
+	sums, used := l.sums, l.used[:(codes+63)/64]
 	for _, entry := range entries {
 		sum := entry.pair.sum()
-		l.sums[entry.code] = l.sums[entry.code].Plus(sum)
-		l.used[entry.code/64] |= 1 << (entry.code % 64)
+		sums[entry.code] = sums[entry.code].Plus(sum)
+		used[entry.code/64] |= 1 << (entry.code % 64)
 		total = total.Minus(sum)
 	}
-	l.sums[absent] = l.sums[absent].Plus(total)
-	l.used[absent/64] |= 1 << (absent % 64)
-	l.used[0] |= 1
-	l.hist, l.codes = l.hist[:0], l.codes[:0]
-	for word := range (codes + 63) / 64 {
-		for rest := l.used[word]; rest != 0; rest &= rest - 1 {
-			code := 64*word + int32(bits.TrailingZeros64(rest))
-			l.hist, l.codes = append(l.hist, l.sums[code]), append(l.codes, code)
-			l.sums[code] = treemath.Sum{}
+	sums[absent] = sums[absent].Plus(total)
+	used[absent/64] |= 1 << (absent % 64)
+	used[0] |= 1
+	hist, found, count := l.hist[:cap(l.hist)], l.codes[:cap(l.codes)], 0
+	for word, rest := range used {
+		for ; rest != 0; rest &= rest - 1 {
+			code := 64*word + bits.TrailingZeros64(rest)
+			hist[count], found[count], sums[code] = sums[code], int32(code), treemath.Sum{}
+			count++
 		}
-		l.used[word] = 0
+		used[word] = 0
 	}
 	// Empty bins fill the last vector.
-	for len(l.hist)%4 != 0 {
-		l.hist = append(l.hist, treemath.Sum{})
+	for ; count%4 != 0; count++ {
+		hist[count] = treemath.Sum{}
 	}
+	l.hist = hist[:count]
 }

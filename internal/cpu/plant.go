@@ -1,7 +1,9 @@
 package cpu
 
 import (
+	"fmt"
 	"slices"
+	"unsafe"
 
 	"github.com/coppice-ml/coppice/internal/loss"
 	"github.com/coppice-ml/coppice/internal/team"
@@ -125,8 +127,18 @@ func (b *backend) sample(k *block, treeKey uint64) {
 	k.spans = append(k.spans[:0], span{0, int32(kept)})
 }
 
+func (b *backend) nodeBytes(blocks int) int {
+	return int(unsafe.Sizeof(treemath.Node{})+unsafe.Sizeof(treemath.Fork{})) + 4*int(b.rules.SetWords) + blocks*int(unsafe.Sizeof(span{}))
+}
+
 // reserve extends the tree to count nodes, as leaves without rows.
 func (b *backend) reserve(count int) {
+	if count > b.mostNodes {
+		b.meter.add("model", (count-b.mostNodes)*b.nodeBytes(len(b.blocks)))
+		if b.mostNodes = count; b.job.MemoryLimit > 0 && b.meter.live > b.job.MemoryLimit {
+			b.fail(fmt.Errorf("a tree of %d nodes does not fit the memory limit; raise the limit, or lower max_depth or max_leaves", count))
+		}
+	}
 	more := count - len(b.nodes)
 	b.nodes = append(b.nodes, make([]treemath.Node, more)...)
 	b.forks = append(b.forks, make([]treemath.Fork, more)...)

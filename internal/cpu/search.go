@@ -14,6 +14,7 @@ const roughSlack = 1 - 1e-9
 type searcher struct {
 	*backend
 	found      []found
+	rough      roughNode
 	scores     [2][]float64
 	categories []category
 }
@@ -63,7 +64,7 @@ func codeAt(codes []int32, bin int) int32 {
 // bounds only lower a score, so the rough one, which ignores them, never hides a winner.
 func (s *searcher) numeric(node *treemath.Node, feature int32, hist []treemath.Sum, codes []int32, best *treemath.Split) {
 	scale := &node.Scale
-	rough := roughNode{sum: node.Sum, lambda: s.rules.Lambda / scale.HessUnit, narrow: s.narrow}
+	s.rough = roughNode{sum: node.Sum, lambda: s.rules.Lambda / scale.HessUnit, narrow: s.narrow}
 	toRough := scale.HessUnit / (scale.GradUnit * scale.GradUnit) * roughSlack
 	bar := max(best.Score, treemath.OwnScore(s.rules, node)) * toRough
 	missing := hist[0]
@@ -71,10 +72,10 @@ func (s *searcher) numeric(node *treemath.Node, feature int32, hist []treemath.S
 		s.scores = [2][]float64{make([]float64, 2*len(hist)), make([]float64, 2*len(hist))}
 	}
 	missingRight, missingLeft := s.scores[0][:len(hist)], s.scores[0][:len(hist)]
-	highest := s.roughScores(hist, treemath.Sum{}.Minus(missing), &rough, missingRight)
+	highest := s.roughScores(hist, treemath.Sum{}.Minus(missing), &s.rough, missingRight)
 	if !missing.IsZero() {
 		missingLeft = s.scores[1][:len(hist)]
-		highest = max(highest, s.roughScores(hist, treemath.Sum{}, &rough, missingLeft))
+		highest = max(highest, s.roughScores(hist, treemath.Sum{}, &s.rough, missingLeft))
 	}
 	if highest < bar {
 		return

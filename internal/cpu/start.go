@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
+	"runtime/debug"
 	"unsafe"
 
 	"github.com/coppice-ml/coppice/internal/bins"
@@ -34,17 +34,25 @@ func (d Device) Start(ctx context.Context, job *engine.Job) (engine.Trainer, err
 func (b *backend) start(ctx context.Context, d Device) (err error) {
 	binner := b.job.Binner()
 	binner.Limit = int(b.job.MemoryLimit)
+	staged := 0
 	binner.Scratch = func(bytes int) {
 		b.meter.add("staging", bytes)
 		if bytes > 0 {
 			b.job.Observe(b.Usage())
-		} else {
-			reclaim(-bytes)
 		}
+		staged = max(staged, bytes)
+	}
+	// Large temporary memory goes back to the system at once, or it would add to the peak.
+	reclaim := func() {
+		if staged >= 16<<20 {
+			debug.FreeOSMemory()
+		}
+		staged = 0
 	}
 	if b.layout, err = binner.Sketch(ctx, b.job.Sets[0].X); err != nil {
 		return fmt.Errorf("%s: %w", b.job.Sets[0].Name, err)
 	}
+	reclaim()
 	b.job.Adopt(b.layout)
 	footprint, err := b.plan()
 	if err != nil {
@@ -60,6 +68,7 @@ func (b *backend) start(ctx context.Context, d Device) (err error) {
 		if set.codes, err = binner.Code(ctx, set.X, b.layout, b.pageBuffer); err != nil {
 			return fmt.Errorf("%s: %w", set.Name, err)
 		}
+		reclaim()
 		set.blockRows = cmp.Or(d.BlockRows, evenBlocks(min(set.codes.PageRows, set.codes.Rows), b.pool.Threads()))
 		b.sets = append(b.sets, set)
 		b.meter.add("bins", listEntryBytes*len(set.codes.ListRows))
@@ -70,13 +79,6 @@ func (b *backend) start(ctx context.Context, d Device) (err error) {
 	}
 	b.allocate()
 	return nil
-}
-
-// reclaim has large temporary memory collected at once, so that the next buffers can take its place.
-func reclaim(bytes int) {
-	if bytes >= 16<<20 {
-		runtime.GC()
-	}
 }
 
 func (b *backend) allocate() {
@@ -106,7 +108,9 @@ const listEntryBytes = 6
 // plan fits the run into its memory limit.
 func (b *backend) plan() (engine.Footprint, error) {
 	slotBytes := 16 * b.histogramSize()
-	slots := histogramBudget / max(slotBytes, 1)
+	// With few rows, building a histogram again is cheaper than keeping it.
+	budget := min(max(2*b.job.AllRows*len(b.layout.Columns), minHistogramBytes), maxHistogramBytes)
+	slots := budget / max(slotBytes, 1)
 	if b.job.Team != nil {
 		b.listPlan = engine.PlanLists(b.layout, engine.SharedListBins)
 		slots = min(slots, b.listPlan.Frontier)
@@ -114,6 +118,10 @@ func (b *backend) plan() (engine.Footprint, error) {
 	slots = b.job.SlotsWanted(slots)
 	peak := b.peak(slotBytes)
 	footprint, err := b.job.Fit(slots, peak)
+	if have := machineMemory(); err == nil && have > 0 && peak(footprint) > have {
+		err = fmt.Errorf("training needs about %d MiB, and this machine has %d MiB; set a memory limit, or use fewer rows or classes",
+			peak(footprint)>>20, have>>20)
+	}
 	b.meter.estimate = max(peak(footprint), b.meter.peak)
 	return footprint, err
 }
@@ -146,6 +154,9 @@ func (b *backend) peak(slotBytes int) func(engine.Footprint) int64 {
 		if f.PageRows > 0 {
 			bytes, slabs = f.PageRows*columns, min(f.PageRows, rows)*slabRow
 		}
-		return int64(lists + bytes + max(coding, fixed+slabs+f.Slots*slotBytes))
+		pageRows := max(min(cmp.Or(f.PageRows, rows), rows), 1)
+		blocks := (rows/pageRows + 1) * (pageRows/evenBlocks(pageRows, threads) + 1)
+		table := b.job.UsualNodes() * b.nodeBytes(blocks)
+		return int64(lists + bytes + max(coding, fixed+slabs+table+f.Slots*slotBytes))
 	}
 }

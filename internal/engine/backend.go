@@ -70,3 +70,16 @@ func (j *Job) SlotsWanted(limit int) int {
 	}
 	return max(wanted, 2)
 }
+
+// UsualNodes is a size of the table that fits a tree of a limited depth, and nearly any with a limit
+// on its leaves, counting the splits that are tried and not used. Other trees may outgrow it.
+func (j *Job) UsualNodes() int {
+	nodes := 16 * MaxTasks
+	if j.MaxLeaves > 0 {
+		nodes = 16 * min(j.MaxLeaves, MaxTasks)
+	}
+	if j.MaxDepth > 0 && j.MaxDepth < 20 {
+		nodes = min(nodes, 2<<j.MaxDepth)
+	}
+	return nodes
+}

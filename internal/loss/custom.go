@@ -102,7 +102,7 @@ func NewCustomMetric(name string, direction int, score ScoreFunc, s Settings, d 
 	if _, err := parseMetric(name); err == nil {
 		return nil, fmt.Errorf("custom metric %s has the name of a built-in one", name)
 	}
-	if s.Team != nil {
+	if s.Team != nil && !s.Team.GathersMetrics() {
 		return nil, fmt.Errorf("custom metric %s scores all rows at once, so it cannot be computed by several workers", name)
 	}
 	b, err := bind(s, d)

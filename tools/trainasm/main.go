@@ -5,9 +5,9 @@ package main
 import (
 	"fmt"
 
-	. "github.com/mmcloughlin/avo/build"   //nolint:staticcheck // avo programs read as assembly this way
-	. "github.com/mmcloughlin/avo/operand" //nolint:staticcheck // as above
-	. "github.com/mmcloughlin/avo/reg"     //nolint:staticcheck // as above
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
 )
 
 // columnBytes is the size of one column's histogram.

@@ -41,17 +41,8 @@ func (b *backend) tableBuffers(nodes int) []buffer {
 	}
 }
 
-// firstTableSize fits trees of a limited depth, and nearly all with a limit on their leaves,
-// counting the splits that are tried and not used.
 func (b *backend) firstTableSize() int {
-	nodes := 16 * engine.MaxTasks
-	if b.job.MaxLeaves > 0 {
-		nodes = 16 * min(b.job.MaxLeaves, engine.MaxTasks)
-	}
-	if b.job.MaxDepth > 0 && b.job.MaxDepth < 20 {
-		nodes = min(nodes, 2<<b.job.MaxDepth)
-	}
-	return cmp.Or(b.tuning.Nodes, nodes) * b.capacity.Trees
+	return cmp.Or(b.tuning.Nodes, b.job.UsualNodes()) * b.capacity.Trees
 }
 
 // virtualGranule is what virtual memory is mapped in, on all current GPUs.
