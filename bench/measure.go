@@ -11,7 +11,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"runtime/pprof"
 	"strconv"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/coppice-ml/coppice/booster"
 	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/metric"
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/gpu"
 	"github.com/coppice-ml/coppice/internal/bytesize"
@@ -45,9 +45,13 @@ type figures struct {
 	// PredictedWith is the file whose trees predict_s and shap_s were timed on, or "own".
 	PredictedWith string `json:"predicted_with,omitempty"`
 	// TrackedMB is the peak of the trainer's own count of its memory, on the host or the GPU.
-	TrackedMB float64            `json:"tracked_mb,omitempty"`
-	Phases    map[string]float64 `json:"phases_s,omitempty"`
-	SHA256    string             `json:"model_sha256,omitempty"`
+	TrackedMB float64 `json:"tracked_mb,omitempty"`
+	// HostMB is how far the process's resident memory rose during the fit, where Linux tells.
+	HostMB float64 `json:"host_mb,omitempty"`
+	// RoundKB is the median of what a round allocates, its trees included.
+	RoundKB float64            `json:"round_kb,omitempty"`
+	Phases  map[string]float64 `json:"phases_s,omitempty"`
+	SHA256  string             `json:"model_sha256,omitempty"`
 }
 
 type bench struct {
@@ -92,7 +96,7 @@ func (b *bench) measure(dir string) (*figures, error) {
 	if err == nil && !b.fitOnly && b.gpu != nil {
 		line.DeviceMB, err = b.deviceMegabytes(w)
 	}
-	for _, figure := range []*float64{&line.Fit, &line.Round, &line.Loss, &line.Predict, &line.SHAP, &line.TrackedMB} {
+	for _, figure := range []*float64{&line.Fit, &line.Round, &line.Loss, &line.Predict, &line.SHAP, &line.TrackedMB, &line.HostMB, &line.RoundKB} {
 		*figure = significant(*figure, 5)
 	}
 	return line, err
@@ -105,7 +109,7 @@ func (b *bench) fit(train *data.Dataset, params booster.Params, rounds int, onRo
 
 func (b *bench) measureFit(w *workload, line *figures) (_ *model.Model, err error) {
 	// The garbage of an earlier workload is not this one's cost.
-	runtime.GC()
+	debug.FreeOSMemory()
 	if b.profile != "" {
 		file, createErr := os.Create(b.profile)
 		if createErr != nil {
@@ -119,12 +123,14 @@ func (b *bench) measureFit(w *workload, line *figures) (_ *model.Model, err erro
 			return nil, err
 		}
 	}
+	host := watchHost()
 	start := time.Now()
-	result, err := b.fit(w.train, w.Params, cmp.Or(b.rounds, w.Rounds), nil)
+	result, err := b.fit(w.train, w.Params, cmp.Or(b.rounds, w.Rounds), host.noteRound)
 	if err != nil {
 		return nil, err
 	}
 	line.Fit = time.Since(start).Seconds()
+	line.HostMB, line.RoundKB = host.peakMegabytes(), median(host.roundKilobytes)
 
 	h := result.History
 	var roundTimes []float64
@@ -147,6 +153,10 @@ func testLoss(m *model.Model, test *data.Dataset) (float64, error) {
 	predictions, err := m.Predict(test, model.PredictOptions{})
 	if err != nil {
 		return 0, err
+	}
+	if test.Group != nil {
+		ndcg, err := metric.Score("ndcg@10", m.Objective, test, predictions.Values)
+		return 1 - ndcg, err
 	}
 	regression := strings.HasPrefix(m.Objective.Name, "reg")
 	var sum float64

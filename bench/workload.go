@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -22,6 +23,9 @@ type workload struct {
 	Rounds      int            `json:"rounds"`
 	Params      booster.Params `json:"params"`
 	Categorical []int          `json:"categorical"`
+	// Entries is the number of values in each row of a sparse workload.
+	Entries   int `json:"entries"`
+	QueryRows int `json:"query_rows"`
 
 	dir         string
 	train, test *data.Dataset
@@ -58,21 +62,40 @@ func loadWorkload(dir string) (*workload, error) {
 }
 
 func (w *workload) readPart(name string, rows int, features []model.Feature) (*data.Dataset, error) {
-	x, err := readFloats(filepath.Join(w.dir, name+".x"), rows*w.Cols)
+	values, err := readFloats(filepath.Join(w.dir, name+".x"), rows*cmp.Or(w.Entries, w.Cols))
 	if err != nil {
 		return nil, err
 	}
-	y, err := readFloats(filepath.Join(w.dir, name+".y"), rows)
-	return &data.Dataset{Name: name, X: &data.Dense{Rows: rows, Cols: w.Cols, Values: x}, Features: features, Label: y}, err
+	d := &data.Dataset{Name: name, X: &data.Dense{Rows: rows, Cols: w.Cols, Values: values}, Features: features}
+	if w.Entries > 0 {
+		columns, err := readFloats(filepath.Join(w.dir, name+".columns"), len(values))
+		if err != nil {
+			return nil, err
+		}
+		x := &data.Sparse{Cols: w.Cols, Values: values, Indices: make([]int32, len(values)), Absent: data.AbsentIsMissing}
+		for i, column := range columns {
+			x.Indices[i] = int32(column)
+		}
+		for row := range rows + 1 {
+			x.RowStarts = append(x.RowStarts, row*w.Entries)
+		}
+		d.X = x
+	}
+	for row := 0; row < rows && w.QueryRows > 0; row++ {
+		d.Group = append(d.Group, int64(row/w.QueryRows))
+	}
+	d.Label, err = readFloats(filepath.Join(w.dir, name+".y"), rows)
+	return d, err
 }
 
-// head returns the first training rows, without a copy.
+// head returns the first training rows.
 func (w *workload) head(rows int) *data.Dataset {
-	rows = min(rows, w.Rows)
-	head := *w.train
-	head.X = &data.Dense{Rows: rows, Cols: w.Cols, Values: w.train.X.ReadRows(0, rows, nil)}
-	head.Label = head.Label[:rows]
-	return &head
+	numbers := make([]int, min(rows, w.Rows))
+	for row := range numbers {
+		numbers[row] = row
+	}
+	head, _ := w.train.Subset(numbers) // the rows exist
+	return head
 }
 
 func readFloats(path string, count int) ([]float32, error) {

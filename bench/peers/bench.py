@@ -3,7 +3,7 @@
 
 fit_s      host float32 matrix to trained model, binning and transfers included; device already open
 round_ms   median time of one boosting round
-loss       on the test rows: rmse, logloss or mlogloss
+loss       on the test rows: rmse, logloss, mlogloss, or 1 - ndcg@10
 predict_s  host matrix of all training rows to predictions on the host (best of 2)
 shap_s     SHAP values of the first 1,000 (cpu) or 100,000 (cuda) training rows; XGBoost only
 device_mb  the most device memory in use while fitting, above what was in use before
@@ -24,6 +24,7 @@ from workloads import Floats, Params
 
 # The peers are imported only when they are used, so their models have no static type here.
 Model = Any
+Rows = Any  # a NumPy array, or a SciPy matrix
 Spec = dict[str, Any]
 
 
@@ -33,6 +34,22 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def read_rows(folder: Path, part: str, spec: Spec) -> Rows:
+    entries = spec.get("entries")
+    x = np.fromfile(folder / f"{part}.x", np.float32)
+    if not entries:
+        return x.reshape(-1, spec["cols"])
+    from scipy.sparse import csr_matrix
+
+    columns = np.fromfile(folder / f"{part}.columns", np.float32).astype(np.int32)
+    return csr_matrix((x, columns, np.arange(0, len(x) + 1, entries)), shape=(len(x) // entries, spec["cols"]))
+
+
+def query_sizes(y: Floats, spec: Spec) -> list[int] | None:
+    rows = spec.get("query_rows")
+    return [rows] * (len(y) // rows) if rows else None
+
+
 def xgboost_types(spec: Spec) -> Params:
     if not spec.get("categorical"):
         return {}
@@ -40,7 +57,7 @@ def xgboost_types(spec: Spec) -> Params:
     return {"feature_types": types, "enable_categorical": True}
 
 
-def fit_xgboost(x: Floats, y: Floats, spec: Spec, rounds: int, device: str) -> tuple[Model, list[float]]:
+def fit_xgboost(x: Rows, y: Floats, spec: Spec, rounds: int, device: str) -> tuple[Model, list[float]]:
     import xgboost as xgb
 
     quantize = partial(xgb.QuantileDMatrix, max_bin=spec["params"]["max_bin"], **xgboost_types(spec))
@@ -51,16 +68,19 @@ def fit_xgboost(x: Floats, y: Floats, spec: Spec, rounds: int, device: str) -> t
 
         train = quantize(cupy.asarray(x), cupy.asarray(y))
         cupy.get_default_memory_pool().free_all_blocks()
+    if sizes := query_sizes(y, spec):
+        train.set_group(sizes)
     model = xgb.Booster(spec["params"] | {"device": device, "tree_method": "hist"}, [train])
     return model, [timed(partial(model.update, train, i)) for i in range(rounds)]
 
 
-def fit_lightgbm(x: Floats, y: Floats, spec: Spec, rounds: int, device: str) -> tuple[Model, list[float]]:
+def fit_lightgbm(x: Rows, y: Floats, spec: Spec, rounds: int, device: str) -> tuple[Model, list[float]]:
     import lightgbm as lgb
 
     params = spec["params"]
+    objectives = {"reg": "l2", "binary": "binary", "multi": "multiclass", "rank": "lambdarank"}
     own = {
-        "objective": {"reg": "l2", "binary": "binary", "multi": "multiclass"}[params["objective"].split(":")[0]],
+        "objective": objectives[params["objective"].split(":")[0]],
         "num_class": params.get("num_class", 1),
         "learning_rate": params["eta"],
         "max_bin": params["max_bin"] - 1,
@@ -72,11 +92,13 @@ def fit_lightgbm(x: Floats, y: Floats, spec: Spec, rounds: int, device: str) -> 
         "device_type": device,
         "verbose": -1,
     }
-    model = lgb.Booster(own, lgb.Dataset(x, y, params=own, categorical_feature=spec.get("categorical") or "auto"))
+    categorical = spec.get("categorical") or "auto"
+    train = lgb.Dataset(x, y, group=query_sizes(y, spec), params=own, categorical_feature=categorical)
+    model = lgb.Booster(own, train)
     return model, [timed(model.update) for _ in range(rounds)]
 
 
-def predict(peer: str, device: str, model: Model, x: Floats) -> Floats:
+def predict(peer: str, device: str, model: Model, x: Rows) -> Floats:
     if peer == "lightgbm":
         return np.asarray(model.predict(x))
     if device == "cpu":
@@ -86,8 +108,12 @@ def predict(peer: str, device: str, model: Model, x: Floats) -> Floats:
     return np.asarray(model.inplace_predict(cupy.asarray(x)).get())
 
 
-def loss(objective: str, p: Floats, y: Floats) -> float:
-    if objective.startswith("reg"):
+def loss(spec: Spec, p: Floats, y: Floats) -> float:
+    if rows := spec.get("query_rows"):
+        gains, discounts = 2 ** y.reshape(-1, rows) - 1, 1 / np.log2(np.arange(2, 12))
+        ranked = np.take_along_axis(gains, np.argsort(-p.reshape(-1, rows), kind="stable")[:, :10], 1)
+        return float(1 - np.mean(ranked @ discounts / (-np.sort(-gains)[:, :10] @ discounts)))
+    if spec["params"]["objective"].startswith("reg"):
         return float(np.sqrt(np.mean((p - y) ** 2, dtype=np.float64)))
     likelihood = np.where(y > 0, p, 1 - p) if p.ndim == 1 else p[np.arange(len(y)), y.astype(int)]
     return float(-np.mean(np.log(np.maximum(likelihood, 1e-15)), dtype=np.float64))
@@ -116,14 +142,14 @@ def device_megabytes(work: Callable[[], object]) -> int:
 
 def bench(peer: str, device: str, folder: Path) -> dict[str, str | float]:
     spec = json.loads((folder / "workload.json").read_text())
-    x, test_x = (np.fromfile(folder / f, np.float32).reshape(-1, spec["cols"]) for f in ("train.x", "test.x"))
+    x, test_x = (read_rows(folder, part, spec) for part in ("train", "test"))
     y, test_y = (np.fromfile(folder / f, np.float32) for f in ("train.y", "test.y"))
     fit = {"xgboost": fit_xgboost, "lightgbm": fit_lightgbm}[peer]
     fit(x[:5000], y[:5000], spec, 2, device)  # warm-up
     start = time.perf_counter()
     model, round_times = fit(x, y, spec, spec["rounds"], device)
     row = {"fit_s": time.perf_counter() - start, "round_ms": 1e3 * float(np.median(round_times))}
-    row["loss"] = loss(spec["params"]["objective"], predict(peer, device, model, test_x), test_y)
+    row["loss"] = loss(spec, predict(peer, device, model, test_x), test_y)
     if peer == "xgboost" or device == "cpu":  # LightGBM predicts on the CPU whatever it trained on
         row["predict_s"] = min(timed(partial(predict, peer, device, model, x)) for _ in range(2))
     if peer == "xgboost":

@@ -25,7 +25,7 @@ def convert(folder: str, train_path: str, test_path: str, label: str, objective:
     params: Params = {"objective": objective}
     if objective.startswith("multi:"):
         params["num_class"] = int(y.max()) + 1
-    write(Path(folder), rows.to_numpy(np.float32), y, len(train), 100, params, categorical)
+    write(Path(folder), rows.to_numpy(np.float32), y, len(train), 100, params, {"categorical": categorical})
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 
 DIR/NAME/ gets train.x, train.y, test.x, test.y (little-endian float32, row-major, NaN = missing)
 and workload.json (shape, rounds, and parameters under XGBoost's names). The data is synthetic.
+A sparse workload has "entries" values a row, with their column numbers in train.columns and test.columns,
+as float32 too. In a ranking workload each "query_rows" rows are one query.
 """
 
 import json
@@ -28,10 +30,14 @@ WORKLOADS: dict[str, tuple[int, int, float, int, Params]] = {
     "leafwise": (1_000_000, 28, 0.0, 100, BINARY | LEAFWISE),
     "tall": (10_000_000, 28, 0.0, 200, BINARY),
     "wide": (400_000, 2000, 0.0, 50, BINARY),
+    "ranking": (300_000, 100, 0.0, 50, {"objective": "rank:ndcg"}),
 }
+QUERY_ROWS = 100
+# name: (train rows, columns, entries a row, rounds)
+SPARSE = {"sparse": (200_000, 10_000, 50, 20), "very-sparse": (1_000_000, 100_000, 50, 5)}
 
 
-def write(folder: Path, x: Floats, y: Floats, rows: int, rounds: int, params: Params, categorical: list[int]) -> None:
+def write(folder: Path, x: Floats, y: Floats, rows: int, rounds: int, params: Params, shape: Params) -> None:
     """Write a workload whose first rows train and whose others test."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, part in (("train", slice(rows)), ("test", slice(rows, None))):
@@ -39,7 +45,7 @@ def write(folder: Path, x: Floats, y: Floats, rows: int, rounds: int, params: Pa
         y[part].tofile(folder / f"{name}.y")
     params = {"max_depth": 8, "eta": 0.1, "max_bin": 256} | params
     spec = {"rows": rows, "test_rows": len(x) - rows, "cols": x.shape[1], "rounds": rounds, "params": params}
-    (folder / "workload.json").write_text(json.dumps(spec | {"categorical": categorical}, indent=1))
+    (folder / "workload.json").write_text(json.dumps(spec | shape, indent=1))
 
 
 def make(folder: Path, rows: int, cols: int, missing: float, rounds: int, params: Params) -> None:
@@ -53,15 +59,33 @@ def make(folder: Path, rows: int, cols: int, missing: float, rounds: int, params
         score += rng.standard_normal(len(x), dtype=np.float32)
     task = params["objective"].split(":")[0]
     y = scores.argmax(0) if task == "multi" else scores[0] > 0 if task == "binary" else scores[0]
+    if task == "rank":
+        y = np.clip(np.floor(scores[0] / scores[0].std() + 1), 0, 4)
     x[:, 3::7] = np.round(x[:, 3::7] * 2)  # few distinct values
     x[:, 5::7] = np.exp(x[:, 5::7])  # a heavy tail
     if missing:
         x[rng.random(x.shape, dtype=np.float32) < missing] = np.nan
-    write(folder, x, y.astype(np.float32), rows, rounds, params, [])
+    write(folder, x, y.astype(np.float32), rows, rounds, params, {"query_rows": QUERY_ROWS * (task == "rank")})
+
+
+def make_sparse(folder: Path, rows: int, cols: int, entries: int, rounds: int) -> None:
+    """Each entry of a row is from its own band of columns, in which a few are common, as words are."""
+    rng = np.random.default_rng(7)
+    shape, band = (rows + rows // 10, entries), cols // entries
+    columns = (band * rng.random(shape) ** 3).astype(np.int32) + band * np.arange(entries)
+    x = np.exp(rng.standard_normal(shape, dtype=np.float32))
+    y = (rng.standard_normal(cols)[columns] * np.log1p(x)).sum(1) + rng.standard_normal(len(x))
+    params = BINARY | {"max_depth": 6}
+    write(folder, x, (y > np.median(y)).astype(np.float32), rows, rounds, params, {"cols": cols, "entries": entries})
+    columns[:rows].astype(np.float32).tofile(folder / "train.columns")
+    columns[rows:].astype(np.float32).tofile(folder / "test.columns")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3 or not set(sys.argv[2:]) <= set(WORKLOADS):
-        sys.exit(f"{__doc__}\nNames: {', '.join(WORKLOADS)}")
+    if len(sys.argv) < 3 or not set(sys.argv[2:]) <= {*WORKLOADS, *SPARSE}:
+        sys.exit(f"{__doc__}\nNames: {', '.join([*WORKLOADS, *SPARSE])}")
     for name in sys.argv[2:]:
-        make(Path(sys.argv[1], name), *WORKLOADS[name])
+        if name in SPARSE:
+            make_sparse(Path(sys.argv[1], name), *SPARSE[name])
+        else:
+            make(Path(sys.argv[1], name), *WORKLOADS[name])
