@@ -6,9 +6,7 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"flag"
 	"fmt"
@@ -18,7 +16,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/coppice-ml/coppice/internal/atomicfile"
 	"github.com/coppice-ml/coppice/internal/lab"
@@ -50,7 +47,8 @@ large.Dataset()
 figure("reopen", time.Since(started).Seconds())`
 
 // Each cell differs from the last, so that Go has to compile and link it.
-const plotCell = `%%%%
+const plotCell = `!touch started
+%%%%
 notebook.Show(stored, viz.Tree(stored.Model(), %d, viz.TreeOptions{}))`
 
 // Both sides are timed to the end of their last round, by the trainer's own clock.
@@ -65,10 +63,15 @@ before := bare()
 live := slices.Max(newRun(seed, 200).History().Times)
 figure("panel", 100*(2*live.Seconds()/(before+bare()).Seconds()-1))`
 
-// The time of the signal is printed, and the cell's end is in the notebook's metadata.
+// stopwatchCell times the cell before it. GoNB runs the shell line at once, and its own timestamps
+// are whole seconds.
+const stopwatchCell = `!touch ended
+%%%%
+figure(%q, notebook.Must(os.Stat("ended")).ModTime().Sub(notebook.Must(os.Stat("started")).ModTime()).Seconds())`
+
 const interruptCell = `%%%%
 time.AfterFunc(2*time.Second, func() {
-	figure("signalled", float64(time.Now().UnixMicro())/1e6)
+	notebook.Show(os.WriteFile("started", []byte("now"), 0o666))
 	syscall.Kill(os.Getpid(), syscall.SIGINT)
 })
 notebook.Show(newRun(%d, 1_000_000))`
@@ -104,7 +107,8 @@ func run(ctx context.Context, megabytes int) error {
 	defer func() { _ = os.RemoveAll(dir) }()
 	cells := []string{prelude}
 	for i := 1; i <= repeats; i++ {
-		cells = append(cells, reopenCell, fmt.Sprintf(plotCell, i), fmt.Sprintf(panelCell, i), fmt.Sprintf(interruptCell, repeats+i))
+		cells = append(cells, reopenCell, fmt.Sprintf(plotCell, i), fmt.Sprintf(stopwatchCell, "plot"), fmt.Sprintf(panelCell, i),
+			fmt.Sprintf(interruptCell, repeats+i), fmt.Sprintf(stopwatchCell, "interrupt"))
 	}
 	path := filepath.Join(dir, "bench.ipynb")
 	if err := errors.Join(
@@ -117,9 +121,9 @@ func run(ctx context.Context, megabytes int) error {
 	if err != nil {
 		return err
 	}
-	figures, err := readFigures(executed)
-	if err != nil {
-		return err
+	figures := readFigures(executed)
+	if len(figures["parse"]) == 0 {
+		return errors.New("the notebook reported no figures")
 	}
 	fmt.Printf("The large dataset is %d MB, and took %.1f s to read the first time.\n", megabytes, figures["parse"][0])
 	fmt.Printf("%-42s %8s %18s %7s\n", "", "median", "range", "target")
@@ -164,30 +168,12 @@ func writeCSV(path string, rows int) error {
 
 var figureLine = regexp.MustCompile(`figure (\w+) ([-+.e\d]+)`)
 
-func readFigures(executed []byte) (map[string][]float64, error) {
-	var doc struct {
-		Cells []struct {
-			Source, Outputs json.RawMessage
-			Metadata        struct{ Execution map[string]time.Time }
-		}
-	}
-	if err := json.Unmarshal(executed, &doc); err != nil {
-		return nil, err
-	}
+func readFigures(executed []byte) map[string][]float64 {
 	figures := map[string][]float64{}
-	for _, cell := range doc.Cells {
-		started, ended := cell.Metadata.Execution["iopub.status.busy"], cell.Metadata.Execution["iopub.status.idle"]
-		if bytes.Contains(cell.Source, []byte("viz.Tree")) {
-			figures["plot"] = append(figures["plot"], ended.Sub(started).Seconds())
-		}
-		if match := figureLine.FindSubmatch(cell.Outputs); match != nil {
-			name := string(match[1])
-			value, _ := strconv.ParseFloat(string(match[2]), 64)
-			if name == "signalled" {
-				name, value = "interrupt", float64(ended.UnixMicro())/1e6-value
-			}
-			figures[name] = append(figures[name], value)
+	for _, match := range figureLine.FindAllStringSubmatch(string(executed), -1) {
+		if value, err := strconv.ParseFloat(match[2], 64); err == nil {
+			figures[match[1]] = append(figures[match[1]], value)
 		}
 	}
-	return figures, nil
+	return figures
 }

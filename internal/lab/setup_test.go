@@ -249,6 +249,9 @@ func TestCellsBuildAgainstADownloadedRelease(t *testing.T) {
 	if out, err := exec.Command(filepath.Join(cell, "cell")).CombinedOutput(); string(out) != "7" {
 		t.Errorf("the cell printed %q, %v", out, err)
 	}
+	if hints, _ := os.ReadFile(filepath.Join(cell, "hints.go")); !strings.Contains(string(hints), "= notebook.Release") {
+		t.Errorf("goimports gets no hint of notebook.Release:\n%s", hints)
+	}
 	// Any other module is still for the real go get to fetch.
 	writeFile(t, filepath.Join(cell, "main.go"), "package main\nimport _ \"example.com/other\"\nfunc main() {}\n")
 	if out, err := inKernel("get"); err == nil || !strings.Contains(string(out), "cannot find module providing") {

@@ -7,6 +7,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"go/ast"
 	"go/parser"
 	"go/token"
 	"os"
@@ -23,7 +24,8 @@ const module = "github.com/coppice-ml/coppice"
 
 // favourites are the packages that a cell can use with no import line.
 var favourites = []string{"notebook", "booster", "booster/data", "booster/model", "booster/objective",
-	"booster/metric", "booster/collective", "booster/data/parquet", "booster/data/xlsx", "gpu", "viz", "viz/interactive", "wasm"}
+	"booster/metric", "booster/collective", "booster/spark",
+	"booster/data/parquet", "booster/data/xlsx", "gpu", "viz", "viz/interactive", "wasm"}
 
 func main() {
 	if err := run(os.Getenv("COPPICE_LAB_GO"), os.Getenv("COPPICE_SOURCE"), os.Args[1:]); err != nil {
@@ -66,17 +68,56 @@ func writeModule(name, source string) error {
 	goMod = regexp.MustCompile(`(?m)^module\s.*$`).ReplaceAllLiteral(goMod, []byte("module "+name))
 	// GoNB watches every file under a one-line replace, but passes over a block.
 	goMod = fmt.Appendf(goMod, "\nrequire %s v0.0.0\n\nreplace (\n\t%[1]s => %q\n)\n", module, source)
-
-	// goimports tries the imports of a file's neighbours before it searches the module cache, which
-	// is slow and full of other packages called data or model.
-	hints := "//go:build ignore\n\npackage main\n\n"
-	for _, favourite := range favourites {
-		hints += fmt.Sprintf("import %q\n", module+"/"+favourite)
-	}
 	return errors.Join(
 		os.WriteFile("go.mod", goMod, 0o600),
 		os.WriteFile("go.sum", goSum, 0o600),
-		os.WriteFile("hints.go", []byte(hints), 0o600))
+		os.WriteFile("hints.go", importHints(source), 0o600))
+}
+
+// importHints is a file that is never compiled, and mentions everything that the favourites export.
+// goimports copies the imports of such a neighbour before it searches the module cache, which is slow
+// and full of other packages called data or model.
+func importHints(source string) []byte {
+	imports, mentions := "//go:build ignore\n\npackage main\n\n", []byte("\n")
+	for _, favourite := range favourites {
+		imports += fmt.Sprintf("import %q\n", module+"/"+favourite)
+		dir := filepath.Join(source, favourite)
+		entries, _ := os.ReadDir(dir) // without a hint, goimports only takes longer
+		for _, entry := range entries {
+			if name := entry.Name(); strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go") {
+				for _, exported := range exports(filepath.Join(dir, name)) {
+					mentions = fmt.Appendf(mentions, "var _ = %s.%s\n", filepath.Base(dir), exported)
+				}
+			}
+		}
+	}
+	return append([]byte(imports), mentions...)
+}
+
+// exports lists the exported top-level names of a Go file.
+func exports(path string) (names []string) {
+	file, err := parser.ParseFile(token.NewFileSet(), path, nil, parser.SkipObjectResolution)
+	if err != nil {
+		return nil
+	}
+	ast.Inspect(file, func(node ast.Node) bool {
+		switch n := node.(type) {
+		case *ast.FuncDecl:
+			if n.Recv == nil {
+				names = append(names, n.Name.Name)
+			}
+		case *ast.TypeSpec:
+			names = append(names, n.Name.Name)
+		case *ast.ValueSpec:
+			for _, name := range n.Names {
+				names = append(names, name.Name)
+			}
+		default:
+			return true
+		}
+		return false
+	})
+	return slices.DeleteFunc(names, func(name string) bool { return !ast.IsExported(name) })
 }
 
 // importsOnlyCoppice reports whether the cell needs nothing beyond Coppice and the standard library.
