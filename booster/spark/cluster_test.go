@@ -220,6 +220,10 @@ func (b *bench) refusals(t *testing.T) {
 	_, err = b.train(t.Context(), b.whole, booster.Params{}, Options{Columns: Columns{Label: "price", Features: []string{"size"}}})
 	wantError(t, err, `"size" has`, `cells of text, like "unknown"`)
 
+	ragged := writeSales(t, b.path("ragged.csv"), append(sales(1, 5), "1,Bath, Spa,8,2024-01-11,true,q0,1,0,0,1,0\n"))
+	_, err = b.train(t.Context(), ragged, booster.Params{}, Options{Columns: salesColumns("price")})
+	wantError(t, err, "ragged.csv", "1,Bath, Spa")
+
 	before := len(b.workers)
 	_, err = b.train(t.Context(), b.whole, booster.Params{}, Options{Columns: salesColumns("price"), Objective: "faulty"})
 	wantError(t, err, "rank ", "out of gradients")

@@ -21,14 +21,17 @@ from pyspark.sql.types import FloatType, StructField, StructType
 
 Json = dict[str, Any]
 
-# Spark would look for a barrier stage's slots for ten minutes, in a state that cannot be cancelled.
 DEFAULTS = {
     "spark.app.name": "Coppice",
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.session.timeZone": "UTC",
+    # Otherwise a row with too many or too few cells goes unnoticed.
+    "spark.sql.csv.parser.columnPruning.enabled": "false",
+    # Spark would look for a barrier stage's slots for ten minutes, in a state that cannot be cancelled.
     "spark.scheduler.barrier.maxConcurrentTasksCheck.interval": "1s",
     "spark.scheduler.barrier.maxConcurrentTasksCheck.maxFailures": "1",
 }
+JOB_GROUP = "coppice"
 TOO_FEW_SLOTS = "BarrierJobSlotsNumberCheckFailed"
 
 
@@ -144,6 +147,8 @@ def answer(driver: Driver, request: Json, requests: "queue.Queue[Json]") -> Json
 
     def run() -> None:
         try:
+            if request["command"] != "start":
+                driver.spark.sparkContext.setJobGroup(JOB_GROUP, "Coppice: " + request["command"])
             reply["result"] = getattr(driver, request["command"])(**request["arguments"])
         except Exception as error:
             traceback.print_exc()
@@ -163,7 +168,8 @@ def answer(driver: Driver, request: Json, requests: "queue.Queue[Json]") -> Json
         if request["command"] == "start":
             continue
         if driver.cancelled.is_set():
-            driver.spark.sparkContext.cancelAllJobs()
+            # cancelAllJobs would leave a job hanging if it came between two attempts of a stage.
+            driver.spark.sparkContext.cancelJobGroup(JOB_GROUP)
         elif (now := driver.activity()) is None or now != last:
             last, since = now, time.monotonic()
         elif time.monotonic() - since > request["patience"]:

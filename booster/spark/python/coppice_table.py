@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession, Window
 from pyspark.sql import functions as F
 
@@ -54,7 +55,7 @@ class Table:
         )
         self.rows = 0
         # For each block of each file, what turns a row's serial into its number in the whole table.
-        self.shifts: list[tuple[str, int, int]] = []
+        self.shifts: list[Json] = []
 
     def is_text(self, index: int) -> bool:
         return bool(self.schema[index]["type"] == "string")
@@ -68,24 +69,24 @@ class Table:
         cells, sums = [], []
         for index in indices:
             cell, kind = F.col(f"c{index}"), F.col(f"k{index}")
+            sums.append(F.bit_or(kind))
             if self.is_text(index):
                 cells += [cell, cell_kind(F.trim(cell), missing).alias(f"k{index}")]
-                example = F.min(F.when(kind == WORD, F.trim(cell)))
+                sums += [F.count_if(kind > BLANK), F.count_if(kind == WORD), F.min(F.when(kind == WORD, F.trim(cell)))]
             else:
-                cells.append(F.when(cell.isNull(), ABSENT).otherwise(NUMBER).alias(f"k{index}"))
-                example = F.lit("")
-            sums += [F.bit_or(kind), F.count_if(kind > BLANK), F.count_if(kind == WORD), example]
+                cells.append(F.when(cell.isNull(), ABSENT).otherwise(0).alias(f"k{index}"))
         blocks = self.frame.select(*places, *cells).groupBy("file", "block").agg(F.min("serial"), F.count("*"), *sums)
         found: list[Json] = [{"kinds": 0, "filled": 0, "words": 0, "word": ""} for _ in indices]
-        for file, block, first, count, *totals in sorted(blocks.collect(), key=lambda row: row[:2]):
-            self.shifts.append((file, block, self.rows - first))
+        for file, block, first, count, *rest in sorted(blocks.collect(), key=lambda row: row[:2]):
+            self.shifts.append({"file": file, "block": block, "shift": self.rows - first})
             self.rows += count
-            for at, column in enumerate(found):
-                kinds, filled, words, word = totals[4 * at : 4 * at + 4]
-                column["kinds"] |= kinds
-                column["filled"] += filled
-                column["words"] += words
-                column["word"] = column["word"] or word or ""
+            totals = iter(rest)
+            for index, column in zip(indices, found, strict=True):
+                column["kinds"] |= next(totals)
+                if self.is_text(index):
+                    column["filled"] += next(totals)
+                    column["words"] += next(totals)
+                    column["word"] = next(totals) or column["word"]
         return {"rows": self.rows, "columns": found}
 
     def convert(self, read: Json, missing: list[str]) -> Column:
@@ -108,7 +109,8 @@ class Table:
 
     def dealt(self, number: int, reads: list[Json], group: int, missing: list[str], workers: int) -> DataFrame:
         """Gives each worker an even run of the rows, in the files' order. A query goes where its first row does."""
-        shifts = self.spark.createDataFrame(self.shifts, "file string, block long, shift long")
+        # From Arrow, the list is part of the plan; from Python's rows, it would take a job of its own.
+        shifts = self.spark.createDataFrame(pa.Table.from_pylist(self.shifts))
         values = [f"v{at}" for at in range(len(reads))]
         frame = self.frame.join(F.broadcast(shifts), ["file", "block"], "left").select(
             (F.col("serial") + F.col("shift")).alias("row"),
