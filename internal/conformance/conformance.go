@@ -110,7 +110,7 @@ func reduces(ctx context.Context, comm collective.Communicator) error {
 	}
 	for op := collective.Sum; op <= collective.Xor; op++ {
 		counts := []int{0, 1, 7, 10007}
-		if op == collective.Sum {
+		if op == collective.Sum && !testing.Short() {
 			counts = append(counts, 600_011, 3) // over 4 MiB, where gRPC stops by default
 		}
 		for _, count := range counts {

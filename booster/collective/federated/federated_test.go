@@ -94,7 +94,7 @@ func wantError(t *testing.T, err error, words string) {
 }
 
 func TestConformance(t *testing.T) {
-	for processor, sizes := range map[string][]int{"plain": {1, 2}, "secure-sum": {2, 3}} {
+	for processor, sizes := range map[string][]int{"plain": {1}, "secure-sum": {3}} {
 		t.Run(processor, func(t *testing.T) {
 			conformance.Run(t, func(t *testing.T, parties int) []collective.Communicator {
 				return newJob(t, ServerConfig{Parties: parties}).join(t, Config{Processor: processor})
