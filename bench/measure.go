@@ -45,7 +45,8 @@ type figures struct {
 	// PredictedWith is the file whose trees predict_s and shap_s were timed on, or "own".
 	PredictedWith string `json:"predicted_with,omitempty"`
 	// TrackedMB is the peak of the trainer's own count of its memory, on the host or the GPU.
-	TrackedMB float64 `json:"tracked_mb,omitempty"`
+	TrackedMB  float64 `json:"tracked_mb,omitempty"`
+	EstimateMB float64 `json:"estimate_mb,omitempty"`
 	// HostMB is how far the process's resident memory rose during the fit, where Linux tells.
 	HostMB float64 `json:"host_mb,omitempty"`
 	// RoundKB is the median of what a round allocates, its trees included.
@@ -96,7 +97,7 @@ func (b *bench) measure(dir string) (*figures, error) {
 	if err == nil && !b.fitOnly && b.gpu != nil {
 		line.DeviceMB, err = b.deviceMegabytes(w)
 	}
-	for _, figure := range []*float64{&line.Fit, &line.Round, &line.Loss, &line.Predict, &line.SHAP, &line.TrackedMB, &line.HostMB, &line.RoundKB} {
+	for _, figure := range []*float64{&line.Fit, &line.Round, &line.Loss, &line.Predict, &line.SHAP, &line.TrackedMB, &line.EstimateMB, &line.HostMB, &line.RoundKB} {
 		*figure = significant(*figure, 5)
 	}
 	return line, err
@@ -138,6 +139,7 @@ func (b *bench) measureFit(w *workload, line *figures) (_ *model.Model, err erro
 		roundTimes = append(roundTimes, 1e3*(h.Times[i]-h.Times[i-1]).Seconds())
 	}
 	line.Round, line.Hardware, line.TrackedMB = median(roundTimes), h.Device, float64(h.Memory.Peak)/(1<<20)
+	line.EstimateMB = float64(h.Memory.Estimate) / (1 << 20)
 	line.Phases = map[string]float64{}
 	for _, phase := range h.Phases {
 		line.Phases[phase.Name] = significant(phase.Time.Seconds(), 3)
