@@ -120,8 +120,8 @@ func (r *Run) Ending() booster.Ending { return Must(r.task.result()).Ending }
 // Delete removes the run from the store, so that the next cell to need it trains it again.
 func (r *Run) Delete() {
 	record := r.task.record
-	if r.recipe != nil {
-		record = lookUp(Must(r.recipe.identify()), func(string) {})
+	if r.recipe != nil || record == nil && r.task.work != nil {
+		record = lookUp(Must(r.task.work.identify()), func(string) {})
 	}
 	if record != nil {
 		check(theStore().Delete(record.ID))
@@ -152,7 +152,7 @@ func Stored() Runs {
 func (runs Runs) Named(name string) Runs {
 	var named Runs
 	for _, r := range runs {
-		if r.recipe != nil && r.recipe.opts.Name == name || r.recipe == nil && r.task.record.Name == name {
+		if r.recipe != nil && r.recipe.opts.Name == name || r.recipe == nil && r.task.record != nil && r.task.record.Name == name {
 			named = append(named, r)
 		}
 	}
