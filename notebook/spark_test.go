@@ -40,6 +40,7 @@ func TestASparkRunIsKnownByItsFiles(t *testing.T) {
 func TestLivePanelOnSpark(t *testing.T) {
 	python, conf := testenv.Spark(t)
 	newFolder(t)
+	t.Setenv("PYTHONSAFEPATH", "1") // as in coppice lab
 	cluster := spark.Cluster{Master: "local[2]", Python: python, Conf: conf}
 	first := inCell(t, func() { Show(penguinsOn(cluster, 2)) })
 	first.mustShow(t, "finished", "holdout mlogloss", "on Spark")

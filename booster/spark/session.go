@@ -113,7 +113,7 @@ func (s *Session) launch() (err error) {
 		return fmt.Errorf("a Python with PySpark is needed, which PYSPARK_PYTHON can name: %w", err)
 	}
 	cmd := exec.Command(interpreter, filepath.Join(s.dir, "coppice_driver.py"))
-	cmd.Env = append(os.Environ(), "PYTHONUTF8=1", "COPPICE_SPARK_FOLDER="+s.dir, "PYTHONPATH="+pythonPath(),
+	cmd.Env = append(os.Environ(), "PYTHONUTF8=1", "COPPICE_SPARK_FOLDER="+s.dir, "PYTHONPATH="+pythonPath(s.dir),
 		"PYSPARK_PYTHON="+cmp.Or(s.cluster.Conf["spark.pyspark.python"], os.Getenv("PYSPARK_PYTHON"), interpreter))
 	cmd.Stderr = io.MultiWriter(&s.log, cmp.Or(s.cluster.Log, io.Discard))
 	// The JVM shares the log, so Wait covers its end too.
@@ -149,9 +149,9 @@ func (s *Session) launch() (err error) {
 	return nil
 }
 
-// pythonPath adds the PySpark that comes with an installed Spark.
-func pythonPath() string {
-	paths := filepath.SplitList(os.Getenv("PYTHONPATH"))
+// pythonPath adds the scripts, which PYTHONSAFEPATH would hide, and the PySpark of an installed Spark.
+func pythonPath(scripts string) string {
+	paths := append([]string{scripts}, filepath.SplitList(os.Getenv("PYTHONPATH"))...)
 	if home := os.Getenv("SPARK_HOME"); home != "" {
 		archives, _ := filepath.Glob(filepath.Join(home, "python", "lib", "*.zip")) // an odd name has no matches
 		paths = append(paths, archives...)
