@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -25,11 +26,11 @@ func (t *training) trainInMemory(ctx context.Context, rows *data.Dataset, params
 		defer device.Close() //nolint:errcheck // the result is safe by then
 		devices = append(devices, device)
 	}
-	sets, firstRows := make([][]*data.Dataset, workers), cutPoints(rows, workers)
-	for _, whole := range append([]*data.Dataset{rows}, opts.Evals...) {
-		cuts := cutPoints(whole, workers)
+	sets, cuts := make([][]*data.Dataset, workers), make([][]int, 1+len(opts.Evals))
+	for set, whole := range append([]*data.Dataset{rows}, opts.Evals...) {
+		cuts[set] = cutPoints(whole, workers)
 		for rank := range sets {
-			shard, err := rowRange(whole, cuts[rank], cuts[rank+1])
+			shard, err := rowRange(whole, cuts[set][rank], cuts[set][rank+1])
 			if err != nil {
 				return nil, err
 			}
@@ -53,9 +54,16 @@ func (t *training) trainInMemory(ctx context.Context, rows *data.Dataset, params
 		})
 	}
 	running.Wait()
-	for _, other := range results[1:] {
-		if results[0] != nil && other != nil {
-			results[0].Warnings = slices.Compact(append(results[0].Warnings, other.Warnings...))
+	// A worker counts rows from the start of its shard of the set that a message is about.
+	locate := func(rank int, message string) string {
+		set := 1 + slices.IndexFunc(opts.Evals, func(d *data.Dataset) bool { return strings.HasPrefix(message, d.Name+": ") })
+		return fmt.Sprintf("%s (rank %d, whose rows come after the first %s)", message, rank, grouped(cuts[set][rank]))
+	}
+	for rank := 1; rank < workers && results[0] != nil; rank++ {
+		if other := results[rank]; other != nil {
+			for _, warning := range other.Warnings {
+				results[0].Warnings = append(results[0].Warnings, locate(rank, warning))
+			}
 		}
 	}
 	// The others only know that one has failed.
@@ -64,7 +72,7 @@ func (t *training) trainInMemory(ctx context.Context, rows *data.Dataset, params
 			continue
 		}
 		if rank > 0 {
-			err = fmt.Errorf("rank %d, whose training rows start after the first %s: %w", rank, grouped(firstRows[rank]), err)
+			err = errors.New(locate(rank, err.Error()))
 		}
 		return results[0], err
 	}

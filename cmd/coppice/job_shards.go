@@ -41,7 +41,11 @@ func (t *training) readShards(ctx context.Context, path string, seed int, opts *
 	if err != nil {
 		return nil, err
 	}
-	t.con.note("Read %s: %s", path, describe(train))
+	if train.Rows() > 0 {
+		t.con.note("Read %s: %s", path, describe(train))
+	} else {
+		t.con.warn(path + " has no rows; this worker takes part without any")
+	}
 	for _, argument := range t.evals {
 		name, file := evalSet(argument)
 		eval, err := t.readShard(file, like)

@@ -286,6 +286,13 @@ func TestJobFlagsAreChecked(t *testing.T) {
 	}
 }
 
+func TestMessagesOfAWorkerSayWhereItsRowsStart(t *testing.T) {
+	inLoanFolder(t)
+	write(t, "test.csv", read(t, "test.csv")+"5,boat,1,lost\n5,own,1,lost\n")
+	wantAll(t, coppice(t, "train train.csv --label outcome --eval test.csv -n 2 -o m.json --workers 2").stderr,
+		"boat", "(rank 1, whose rows come after the first 51)")
+}
+
 func TestShardsKeepQueriesWhole(t *testing.T) {
 	for _, test := range []struct {
 		queries []int64

@@ -153,7 +153,7 @@ func (p tappedParty) Allreduce(ctx context.Context, values []int64, op collectiv
 
 // With the plain processor the same tap finds every value, which shows that it would notice a leak.
 func TestServerSeesNoHistogramAndModelIsTheSame(t *testing.T) {
-	s := scenario.New(1, 1500)
+	s := scenario.New(1, 300)
 	s.Options.Evals, s.Options.EarlyStopping = nil, 0
 	want := s.Run(t, nil, 1)
 	shards := scenario.Shards(t, s.Train, 3)

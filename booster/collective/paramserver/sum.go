@@ -35,8 +35,13 @@ func (s *Server[T]) sum(ctx context.Context, key string, pushes [][]T) ([]T, err
 	// Floats become integers with as many bits as their sum leaves room for, so order is of no account.
 	_, exponent := math.Frexp(largest)
 	shift := 62 - bits.Len(uint(terms)) - exponent
-	total := make([]int64, len(pushes[0]))
-	for _, push := range pushes {
+	// Integers are summed in the first push, which saves histograms two copies.
+	total, inPlace := any(pushes[0]).([]int64)
+	rest := pushes[1:]
+	if !inPlace {
+		total, rest = make([]int64, len(pushes[0])), pushes
+	}
+	for _, push := range rest {
 		for i, value := range push {
 			if isFloat {
 				value = T(math.Round(math.Ldexp(float64(value), shift)))
@@ -52,6 +57,9 @@ func (s *Server[T]) sum(ctx context.Context, key string, pushes [][]T) ([]T, err
 		divisor = T(comm.WorldSize())
 	}
 	out := pushes[0]
+	if inPlace && divisor == 1 {
+		return out, nil
+	}
 	for i, value := range total {
 		if out[i] = T(value); isFloat {
 			out[i] = T(math.Ldexp(float64(value), -shift))
