@@ -116,7 +116,14 @@ func (s *sketch) width(x model.Matrix) int {
 // add takes the features from first on. It scrambles their keys.
 func (s *sketch) add(ctx context.Context, first int, columns []column) {
 	sorted := make([]sortedColumn, len(columns))
-	s.Pool.Queue(len(columns), func(worker, i int) {
+	// Only as many sorters as are needed at once take memory.
+	idle := make(chan *sorter, len(s.sorters))
+	for i := range min(len(s.sorters), len(columns)) {
+		idle <- &s.sorters[i]
+	}
+	s.Pool.Queue(len(columns), func(_, i int) {
+		own := <-idle
+		defer func() { idle <- own }()
 		feature, c := first+i, columns[i]
 		switch described := &s.Described[feature]; {
 		case ctx.Err() != nil:
@@ -125,9 +132,9 @@ func (s *sketch) add(ctx context.Context, first int, columns []column) {
 		case described.Categorical:
 			s.categories[feature] = countCategories(c.keys)
 		case s.Team == nil:
-			s.edges[feature] = s.sorters[worker].edges(c.keys, c.zeros, s.MaxBin)
+			s.edges[feature] = own.edges(c.keys, c.zeros, s.MaxBin)
 		default:
-			copy(c.keys, s.sorters[worker].sort(c.keys))
+			copy(c.keys, own.sort(c.keys))
 			sorted[i] = newSortedColumn(c.keys, c.zeros)
 		}
 	})

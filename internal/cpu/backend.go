@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 	"unsafe"
 
 	"github.com/coppice-ml/coppice/internal/bins"
@@ -96,6 +97,10 @@ type worker struct {
 
 func (b *backend) Gradients(round int, eta float64) {
 	b.round, b.eta, b.output = round, eta, -1
+	if b.job.MemoryLimit > 0 && round%16 == 15 {
+		// Left alone, the runtime lets garbage grow as large as all that is live.
+		runtime.GC()
+	}
 	b.fail(b.job.Objective.Gradients(b.pool, round, b.sets[0].margins, b.gradients))
 	if b.err == nil {
 		b.measure()

@@ -47,15 +47,15 @@ func (b *backend) makeSlabs() {
 // fillSlabs copies the current page of the training rows into the slabs.
 func (b *backend) fillSlabs() {
 	page := &b.sets[0].codes.Page
-	b.pool.Ranges(page.Count, chunkRows, func(_, from, to int) {
+	b.pool.Ranges(page.Count, chunkRows, func(worker, from, to int) {
+		columns := &b.workers[worker].chunk.columns
 		for _, s := range b.slabs {
 			for group := range s.groups {
-				var columns [groupColumns][]uint8
 				for i := range columns {
 					// The padding repeats the last column, and its bins are never read.
 					columns[i] = page.Column(int32(s.first + min(group*groupColumns+i, s.columns-1)))[from:to]
 				}
-				b.interleave(s.words[from*s.groups+group:], s.groups, &columns)
+				b.interleave(s.words[from*s.groups+group:], s.groups, columns)
 			}
 		}
 	})
@@ -63,9 +63,10 @@ func (b *backend) fillSlabs() {
 
 // chunk is a worker's space for building histograms.
 type chunk struct {
-	rows  [2][chunkRows]uint32
-	cells [slabColumns / groupColumns][chunkRows]uint64
-	pairs [chunkRows]uint64
+	rows    [2][chunkRows]uint32
+	cells   [slabColumns / groupColumns][chunkRows]uint64
+	pairs   [chunkRows]uint64
+	columns [groupColumns][]uint8
 }
 
 // rowReader reads a node's rows across blocks, counted from the first of their page.

@@ -88,13 +88,13 @@ func (b *backend) allocate() {
 		b.job.StartMargins(set.Set, set.margins)
 		b.meter.add("margins", 4*len(set.margins))
 	}
+	for range b.pool.Threads() {
+		b.workers = append(b.workers, &worker{search: searcher{backend: b}})
+	}
 	b.makeSlabs()
 	b.makeBlocks()
 	b.gradients, b.spreads = make([]loss.Gradient, len(b.sets[0].margins)), make([]treemath.Spread, 2*b.job.Outputs())
 	b.meter.add("gradients", 8*len(b.gradients))
-	for range b.pool.Threads() {
-		b.workers = append(b.workers, &worker{search: searcher{backend: b}})
-	}
 }
 
 // evenBlocks is the block size that gives each thread as many blocks, and at least two.
@@ -157,6 +157,8 @@ func (b *backend) peak(slotBytes int) func(engine.Footprint) int64 {
 		pageRows := max(min(cmp.Or(f.PageRows, rows), rows), 1)
 		blocks := (rows/pageRows + 1) * (pageRows/evenBlocks(pageRows, threads) + 1)
 		table := b.job.UsualNodes() * b.nodeBytes(blocks)
-		return int64(lists + bytes + max(coding, fixed+slabs+table+f.Slots*slotBytes))
+		total := int64(lists + bytes + max(coding, fixed+slabs+table+f.Slots*slotBytes))
+		// The rest is for garbage, and for what the runtime keeps.
+		return total + total/16
 	}
 }

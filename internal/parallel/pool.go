@@ -88,6 +88,8 @@ func (p *Pool) For(items int, body func(worker, item int)) {
 		p.spinUntil(func() bool { return len(p.finished) > 0 })
 		<-p.finished
 	}
+	// The pool keeps its last loop, which must not keep the body's memory alive.
+	l.body = nil
 }
 
 // Ranges cuts 0 to n into pieces of the given size, and calls body for each as For does.
