@@ -48,7 +48,8 @@ func capture(t *testing.T, stream *cuda.Stream, enqueue func()) *cuda.Graph {
 func TestSameBitsAsTheCPU(t *testing.T) {
 	d := gputest.Device(t)
 	rows := 70_001
-	if gputest.IsEmulated(d) {
+	// -short suits compute-sanitizer, which is as slow as the emulator.
+	if gputest.IsEmulated(d) || testing.Short() {
 		rows = 300
 	}
 	pool := parallel.NewPool(0)
