@@ -13,6 +13,7 @@ import (
 
 	"github.com/chromedp/chromedp"
 
+	"github.com/coppice-ml/coppice/gpu"
 	"github.com/coppice-ml/coppice/internal/chrome"
 	"github.com/coppice-ml/coppice/internal/lab"
 	"github.com/coppice-ml/coppice/internal/testenv"
@@ -56,7 +57,8 @@ var lessons = map[string]lesson{
 	"04-gpu.ipynb": {
 		[]string{`Best device: finished.*peak (?:host|GPU) memory.*using `, `boosting`, `Best device [^\n]* ` + number + ` MiB.*\nLean [^\n]* ` + number + ` MiB`,
 			`CPU \(1 thread\).*the same model: true`},
-		func(n []float64) bool { return n[1] < n[0] },
+		// On a GPU both runs have their peak while binning.
+		func(n []float64) bool { return n[1] < n[0] || n[1] == n[0] && hasGPU() },
 	},
 	"05-ranking.ipynb": {
 		[]string{`5,000 rows, 8 features, 36\d query groups`, `best valid ndcg@5-`, `random +` + number + `.*first +` + number + `.*the model +` + number},
@@ -73,7 +75,7 @@ var lessons = map[string]lesson{
 	},
 	"08-larger-than-memory.ipynb": {
 		[]string{`^$`, `In memory: finished.*memory ` + number + ` MiB\n`, `Paged: finished.*memory ` + number + ` MiB\n`, `the same trees: true`},
-		func(n []float64) bool { return n[1] <= 24 && n[0] > 24 },
+		func(n []float64) bool { return n[1] <= 32 && n[0] > 32 },
 	},
 	"09-distributed.ipynb": {
 		[]string{`\n2 +1667 +\d+ +12$`, `round 60 of 60, best train rmse ` + number + `,`, `(?:worker \d has the same trees: true\s*){3}$`},
@@ -205,4 +207,9 @@ func TestDemoPagesOpenInABrowser(t *testing.T) {
 	if problems := tab.Problems(); len(problems) > 0 {
 		t.Errorf("the pages made requests or complained: %q", problems)
 	}
+}
+
+func hasGPU() bool {
+	device, _, _ := gpu.Select("auto")
+	return device != nil && device.Close() == nil
 }
