@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coppice-ml/coppice/booster/collective/internal/wire"
@@ -34,6 +35,8 @@ type Tracker struct {
 	listener net.Listener
 	stop     context.CancelFunc
 	stopped  chan struct{}
+	// unheard counts the connections whose first command has not been carried out.
+	unheard atomic.Int32
 
 	mu       sync.Mutex
 	members  []*member
@@ -121,6 +124,8 @@ func (t *Tracker) serve(ctx context.Context, raw net.Conn) {
 		hello introduction
 		order command
 	)
+	t.unheard.Add(1)
+	heard := sync.OnceFunc(func() { t.unheard.Add(-1) })
 	err := within(ctx, raw, func() (err error) {
 		_ = raw.SetDeadline(time.Now().Add(greetingTimeout))
 		if conn, err = t.gate.open(raw, false); err != nil {
@@ -132,6 +137,10 @@ func (t *Tracker) serve(ctx context.Context, raw net.Conn) {
 		return readNote(conn, &order)
 	})
 	defer raw.Close() //nolint:errcheck // all has been said
+	if err == nil && order.Command == commandShutdown {
+		heard()
+		t.hearOthers()
+	}
 	host, _, _ := net.SplitHostPort(raw.RemoteAddr().String())
 	m := &member{conn: conn, task: hello.TaskID, host: host, port: order.Port, rank: -1, watched: order.Timeout > 0}
 	admitted := false
@@ -152,8 +161,17 @@ func (t *Tracker) serve(ctx context.Context, raw net.Conn) {
 			t.log("dropped a connection from %s: %v", host, err)
 		}
 	})
+	heard()
 	if admitted {
 		t.watch(ctx, m, order.Timeout)
+	}
+}
+
+// hearOthers holds a shutdown back for a moment. XGBoost's workers send each command on a connection
+// of its own, so it could overtake a message or an error and end the job before that is read.
+func (t *Tracker) hearOthers() {
+	for deadline := time.Now().Add(time.Second); t.unheard.Load() > 0 && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
 	}
 }
 
