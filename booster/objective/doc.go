@@ -5,9 +5,9 @@
 // and fills in the first and second derivative of the loss for each.
 //
 // A custom loss replaces only the gradients. Params.Objective still decides how many outputs there
-// are, the base score, the default metric, and how margins become predictions. With
-// binary:logistic, for example, a custom loss gives a model that predicts probabilities, and that
-// loads anywhere, XGBoost included.
+// are, the base score, and how margins become predictions. With binary:logistic, for example, a
+// custom loss gives a model that predicts probabilities, and that loads anywhere, XGBoost included.
+// There is no default metric, so name one to score eval sets with.
 //
 // The function runs on the CPU even when the trees grow on a GPU. The model is the same on every
 // machine if the function's results are; those of math.Exp and math.Log vary by processor.
