@@ -52,16 +52,7 @@ func Shared(t testing.TB, elem ...string) string {
 // `make test` installs. It skips under -short.
 func Python(t testing.TB) string {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("-short leaves out tests that run real XGBoost")
-	}
-	python := os.Getenv("COPPICE_PYTHON")
-	if python == "" {
-		python = filepath.Join(Root(t), ".cache", "python", "bin", "python")
-	}
-	if !exists(python) {
-		absent(t, "there is no Python with XGBoost at "+python+"; `make test` installs one")
-	}
+	python := installed(t, "Python with XGBoost", "COPPICE_PYTHON", "python/bin/python", "test")
 	if problem := checkPython(python); problem != "" {
 		t.Fatalf("%s needs xgboost %s and pandas: %s", python, XGBoostVersion, problem)
 	}
@@ -113,17 +104,7 @@ func Chromium(t testing.TB) string {
 // MPIRun returns Open MPI's mpirun: $COPPICE_MPIRUN, or the one that `make test` installs. It skips under -short.
 func MPIRun(t testing.TB) string {
 	t.Helper()
-	if testing.Short() {
-		t.Skip("-short leaves out tests that run mpirun")
-	}
-	path := os.Getenv("COPPICE_MPIRUN")
-	if path == "" {
-		path = filepath.Join(Root(t), ".cache", "mpi", "bin", "mpirun")
-	}
-	if !exists(path) {
-		absent(t, "there is no mpirun at "+path+"; `make mpi-env` installs one")
-	}
-	return path
+	return installed(t, "mpirun", "COPPICE_MPIRUN", "mpi/bin/mpirun", "mpi-env")
 }
 
 func absent(t testing.TB, reason string) {
@@ -137,4 +118,21 @@ func absent(t testing.TB, reason string) {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
+}
+
+// installed returns the program that a variable names, or else the one that a target of make puts
+// under .cache. It skips under -short.
+func installed(t testing.TB, name, variable, cached, target string) string {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out tests that run " + name)
+	}
+	path := os.Getenv(variable)
+	if path == "" {
+		path = filepath.Join(Root(t), ".cache", filepath.FromSlash(cached))
+	}
+	if !exists(path) {
+		absent(t, "there is no "+name+" at "+path+"; `make "+target+"` installs one")
+	}
+	return path
 }
