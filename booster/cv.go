@@ -36,8 +36,8 @@ type CVOptions struct {
 	Metrics   []metric.Custom
 	Device    Device
 	Threads   int
-	// OnRound is called on the goroutine of CV whenever all folds have finished a round. An error
-	// ends the run, and CV returns it with the result so far.
+	// OnRound is called on the goroutine of CrossValidate whenever all folds have finished a round. An
+	// error ends the run, and is returned with the result so far.
 	OnRound func(*CVRound) error
 }
 
@@ -90,12 +90,12 @@ type CVFold struct {
 	History *History
 }
 
-// CV estimates how well params do on unseen rows. It deals the rows into folds, trains one model
+// CrossValidate estimates how well params do on unseen rows. It deals the rows into folds, trains one model
 // for each fold on all the other rows, and scores it on that fold.
 //
 // The folds take turns, a round each, so all of them are in memory at once. If the run is cancelled
-// or fails after its first round, CV returns the result so far with the error.
-func CV(ctx context.Context, ds *data.Dataset, params Params, opts CVOptions) (*CVResult, error) {
+// or fails after its first round, CrossValidate returns the result so far with the error.
+func CrossValidate(ctx context.Context, ds *data.Dataset, params Params, opts CVOptions) (*CVResult, error) {
 	if ds == nil {
 		return nil, errors.New("cross-validation needs a dataset, not nil")
 	}

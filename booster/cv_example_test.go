@@ -9,7 +9,7 @@ import (
 	"github.com/coppice-ml/coppice/booster/data"
 )
 
-func ExampleCV() {
+func ExampleCrossValidate() {
 	// The label says whether a point lies above the diagonal.
 	points := &data.Dense{Rows: 400, Cols: 2}
 	ds := &data.Dataset{X: points, Label: make([]float32, 400)}
@@ -22,7 +22,7 @@ func ExampleCV() {
 	}
 
 	params := booster.Params{EvalMetric: []string{"auc"}}
-	result, err := booster.CV(context.Background(), ds, params, booster.CVOptions{Stratify: true, EarlyStopping: 10})
+	result, err := booster.CrossValidate(context.Background(), ds, params, booster.CVOptions{Stratify: true, EarlyStopping: 10})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -31,7 +31,7 @@ func noisyLine(rows int) *data.Dataset {
 
 func TestCVEqualsTrainingEachFoldAlone(t *testing.T) {
 	ds, params := noisyLine(300), Params{Subsample: new(0.8), EvalMetric: []string{"mae", "rmse"}}
-	result, err := CV(t.Context(), ds, params, CVOptions{Folds: 3, Rounds: 6, EvalTrain: true})
+	result, err := CrossValidate(t.Context(), ds, params, CVOptions{Folds: 3, Rounds: 6, EvalTrain: true})
 	if err != nil || result.Ending != Finished || len(result.Curves) != 4 {
 		t.Fatalf("got %+v, %v", result, err)
 	}
@@ -70,7 +70,7 @@ func TestCVStopsEarlyOnTheMean(t *testing.T) {
 		binary.Label[row] = float32(min(max(math.Floor(float64(label)-0.5), 0), 1))
 	}
 	for metric, ds := range map[string]*data.Dataset{"rmse": noisyLine(300), "auc": binary} {
-		result, err := CV(t.Context(), ds, Params{EvalMetric: []string{metric}}, CVOptions{EarlyStopping: 4})
+		result, err := CrossValidate(t.Context(), ds, Params{EvalMetric: []string{metric}}, CVOptions{EarlyStopping: 4})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -93,7 +93,7 @@ func TestCVEndsCleanly(t *testing.T) {
 	broken := errors.New("broken")
 	for ending, want := range map[Ending]error{Stopped: nil, Failed: broken, Cancelled: context.Canceled} {
 		ctx, cancel := context.WithCancel(t.Context())
-		result, err := CV(ctx, noisyLine(100), Params{}, CVOptions{OnRound: func(round *CVRound) error {
+		result, err := CrossValidate(ctx, noisyLine(100), Params{}, CVOptions{OnRound: func(round *CVRound) error {
 			switch {
 			case len(round.Curves[0].Mean) != round.Done:
 				t.Errorf("round %d came with %v", round.Done, round.Curves)
@@ -123,7 +123,7 @@ func TestCVEndsCleanly(t *testing.T) {
 func TestCVFoldsShareTheClassCount(t *testing.T) {
 	ds := labelsOnly(0, 1)
 	ds.Label[7] = 2
-	result, err := CV(t.Context(), ds, Params{Objective: "multi:softprob"}, CVOptions{Rounds: 1})
+	result, err := CrossValidate(t.Context(), ds, Params{Objective: "multi:softprob"}, CVOptions{Rounds: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -184,10 +184,10 @@ func TestCVRefusals(t *testing.T) {
 		"rounds must not":         {Rounds: -1},
 		"fold 1: test: auc is":    {Folds: 20, EarlyStopping: 2},
 	} {
-		_, err := CV(t.Context(), labelsOnly(0, 1), Params{EvalMetric: []string{"auc"}}, opts)
+		_, err := CrossValidate(t.Context(), labelsOnly(0, 1), Params{EvalMetric: []string{"auc"}}, opts)
 		wantErrorWith(t, err, message)
 	}
-	_, err := CV(t.Context(), labelsOnly(0, 5), Params{Objective: "binary:logistic"}, CVOptions{})
+	_, err := CrossValidate(t.Context(), labelsOnly(0, 5), Params{Objective: "binary:logistic"}, CVOptions{})
 	wantErrorWith(t, err, "binary:logistic")
 }
 
@@ -201,11 +201,11 @@ func TestCVTakesCustomObjectiveAndMetric(t *testing.T) {
 	rows := metric.Custom{Name: "rows", Direction: metric.HigherIsBetter, Score: func(d *data.Dataset, _ []float32) (float64, error) {
 		return float64(d.Rows()), nil
 	}}
-	builtIn, err := CV(t.Context(), noisyLine(100), Params{}, CVOptions{Rounds: 3})
+	builtIn, err := CrossValidate(t.Context(), noisyLine(100), Params{}, CVOptions{Rounds: 3})
 	if err != nil {
 		t.Fatal(err)
 	}
-	custom, err := CV(t.Context(), noisyLine(100), Params{EvalMetric: []string{"rmse"}}, CVOptions{Rounds: 3, Objective: squared, Metrics: []metric.Custom{rows}})
+	custom, err := CrossValidate(t.Context(), noisyLine(100), Params{EvalMetric: []string{"rmse"}}, CVOptions{Rounds: 3, Objective: squared, Metrics: []metric.Custom{rows}})
 	if err != nil || math.Abs(custom.Curves[0].Mean[2]-builtIn.Curves[0].Mean[2]) > 1e-5 || custom.Curves[1].Mean[2] != 20 {
 		t.Errorf("got %+v, %v", custom, err)
 	}

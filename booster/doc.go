@@ -3,7 +3,7 @@
 // [Train] takes a dataset from package data, [Params] that shape the model, and [Options] that say
 // how long and where to train:
 //
-//	all, err := data.ReadCSV("penguins.csv", data.CSVOptions{Label: "species"})
+//	all, err := data.ReadCSV("penguins.csv", data.TableOptions{Label: "species"})
 //	train, valid, err := all.Split(0.2, 0)
 //	result, err := booster.Train(ctx, train,
 //		booster.Params{Eta: new(0.1), MaxDepth: new(4)},
@@ -11,7 +11,7 @@
 //	err = result.Model.Save("penguins.json")
 //
 // The [Result] holds the model, which package model predicts with and saves in XGBoost's formats,
-// and a [History], which package viz plots. [CV] cross-validates. Package gpu opens a [Device].
+// and a [History], which package viz plots. [CrossValidate] scores parameters on folds. Package gpu opens a [Device].
 //
 // The same rows, parameters and seed give the same model, byte for byte: on the CPU or a GPU, with
 // any number of threads, straight through or continued.

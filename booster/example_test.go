@@ -10,7 +10,7 @@ import (
 )
 
 func ExampleTrain() {
-	penguins, err := data.ReadCSV("../tutorials/data/penguins.csv", data.CSVOptions{Label: "species"})
+	penguins, err := data.ReadCSV("../tutorials/data/penguins.csv", data.TableOptions{Label: "species"})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -32,7 +32,7 @@ func ExampleTrain() {
 }
 
 func ExampleRound() {
-	penguins, err := data.ReadCSV("../tutorials/data/penguins.csv", data.CSVOptions{Label: "species"})
+	penguins, err := data.ReadCSV("../tutorials/data/penguins.csv", data.TableOptions{Label: "species"})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -54,7 +54,7 @@ func TestWorkersMergeNamesAndNeedNoOrder(t *testing.T) {
 		if err := os.WriteFile(path, []byte("y,town,n\n"+strings.Join(lines, "")), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		d, err := data.ReadCSV(path, data.CSVOptions{Label: "y"})
+		d, err := data.ReadCSV(path, data.TableOptions{Label: "y"})
 		if err != nil {
 			t.Fatal(err)
 		}

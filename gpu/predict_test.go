@@ -17,7 +17,7 @@ import (
 
 func ExampleNewPredictor() {
 	m, modelErr := model.Load("model.json")
-	rows, rowsErr := data.ReadCSV("new.csv", data.CSVOptions{})
+	rows, rowsErr := data.ReadCSV("new.csv", data.TableOptions{})
 	device, deviceErr := gpu.Open(0)
 	if err := errors.Join(modelErr, rowsErr, deviceErr); err != nil {
 		log.Fatal(err)

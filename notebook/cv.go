@@ -16,7 +16,7 @@ import (
 // CV is a cross-validation that runs when a cell first needs it, and is read from the store after that.
 type CV struct{ task task }
 
-// CrossValidate describes a run of [booster.CV]. Without a Device in opts it picks one as [Train] does.
+// CrossValidate describes a run of [booster.CrossValidate]. Without a Device in opts it picks one as [Train] does.
 func CrossValidate(rows *Data, params booster.Params, opts booster.CVOptions) *CV {
 	return &CV{task{work: &folding{Train(rows, params, Options{Rounds: opts.Rounds}).recipe, opts}}}
 }
@@ -80,7 +80,7 @@ func (f *folding) do(ctx context.Context, record, _ *store.Record, panel *livePa
 		return nil
 	}
 	started := time.Now()
-	result, err := booster.CV(ctx, f.recipe.train.Dataset(), params, opts)
+	result, err := booster.CrossValidate(ctx, f.recipe.train.Dataset(), params, opts)
 	if result == nil {
 		return err
 	}

@@ -31,7 +31,7 @@ type Data struct {
 // CSV reads a file as [data.ReadCSV] does, once: later cells map the stored result into memory,
 // until the file changes. With opts.Paged the rows are not stored, so the file is read again by each
 // cell that needs them; showing a stored run does not.
-func CSV(path string, opts data.CSVOptions) *Data {
+func CSV(path string, opts data.TableOptions) *Data {
 	return fromFile(path, opts, opts.Paged, func() (*data.Dataset, error) { return data.ReadCSV(path, opts) })
 }
 

@@ -1,7 +1,7 @@
 // Package notebook trains and shows models in GoNB, the Go kernel for Jupyter. The command
 // `coppice lab` sets that up, and its cells need no import lines:
 //
-//	var split = notebook.CSV("penguins.csv", data.CSVOptions{Label: "species"}).Split(0.25, 1)
+//	var split = notebook.CSV("penguins.csv", data.TableOptions{Label: "species"}).Split(0.25, 1)
 //	var run = notebook.Train(split.Train, booster.Params{Eta: new(0.05)},
 //		notebook.Options{Valid: split.Valid, Rounds: 300, EarlyStopping: 20})
 //

@@ -18,7 +18,7 @@ func temporaryStore() (remove func()) {
 
 func Example() {
 	defer temporaryStore()()
-	split := notebook.CSV("../tutorials/data/penguins.csv", data.CSVOptions{Label: "species"}).Split(0.25, 1)
+	split := notebook.CSV("../tutorials/data/penguins.csv", data.TableOptions{Label: "species"}).Split(0.25, 1)
 	run := notebook.Train(split.Train, booster.Params{MaxDepth: new(3)}, notebook.Options{Valid: split.Valid, Rounds: 20})
 
 	fmt.Println(run.Ending(), run.Model().Rounds(), run.Model().Classes)
@@ -27,7 +27,7 @@ func Example() {
 
 func ExampleRun_GridSearch() {
 	defer temporaryStore()()
-	split := notebook.CSV("../tutorials/data/flights_sample.csv", data.CSVOptions{Label: "arr_delay"}).Split(0.2, 1)
+	split := notebook.CSV("../tutorials/data/flights_sample.csv", data.TableOptions{Label: "arr_delay"}).Split(0.2, 1)
 	run := notebook.Train(split.Train, booster.Params{}, notebook.Options{Valid: split.Valid, Rounds: 20})
 
 	search := run.GridSearch(notebook.Space{"eta": {0.001, 0.3}})

@@ -23,7 +23,7 @@ var sampled = booster.Params{Eta: new(0.1), Subsample: new(0.7), Gamma: new(0.0)
 func TestDescribingCostsNothing(t *testing.T) {
 	newFolder(t)
 	inCell(t, func() {
-		split := CSV("absent.csv", data.CSVOptions{}).Split(0.2, 1)
+		split := CSV("absent.csv", data.TableOptions{}).Split(0.2, 1)
 		run := Train(split.Train.Subset(1), booster.Params{}, Options{Valid: Make(func() (*data.Dataset, error) { panic("built") })})
 		run.Viewer()
 		run.RandomSearch(3, Space{"eta": {1}}).Best()
@@ -69,7 +69,7 @@ func TestWhatTrainsAnew(t *testing.T) {
 func TestPagedDataIsNotReadForAStoredRun(t *testing.T) {
 	newFolder(t)
 	describe := func() (*Run, Parts) {
-		split := CSV("penguins.csv", data.CSVOptions{Label: "species", Paged: true, CacheDir: "pages"}).Split(0.25, 1)
+		split := CSV("penguins.csv", data.TableOptions{Label: "species", Paged: true, CacheDir: "pages"}).Split(0.25, 1)
 		return Train(split.Train, sampled, Options{Valid: split.Valid, Rounds: 5}), split
 	}
 	check(os.Mkdir("pages", 0o777))
@@ -268,8 +268,8 @@ func TestBadInput(t *testing.T) {
 	newFolder(t)
 	run := func() *Run { return penguinRun(booster.Params{}, Options{Rounds: 2}) }
 	for want, value := range map[string]any{
-		"absent.csv":             Train(CSV("absent.csv", data.CSVOptions{}), booster.Params{}, Options{}),
-		"specie":                 CSV("penguins.csv", data.CSVOptions{Label: "specie"}).Split(0.2, 1),
+		"absent.csv":             Train(CSV("absent.csv", data.TableOptions{}), booster.Params{}, Options{}),
+		"specie":                 CSV("penguins.csv", data.TableOptions{Label: "specie"}).Split(0.2, 1),
 		"there is no data":       Train(nil, booster.Params{}, Options{}),
 		"the dataset is nil":     Make(func() (*data.Dataset, error) { return nil, nil }),
 		"999":                    penguins().Subset(999),

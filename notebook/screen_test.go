@@ -100,7 +100,7 @@ func newFolder(t *testing.T) {
 
 // Like a new cell, these know nothing but what the store has.
 
-func penguins() *Data { return CSV("penguins.csv", data.CSVOptions{Label: "species"}) }
+func penguins() *Data { return CSV("penguins.csv", data.TableOptions{Label: "species"}) }
 
 func penguinRun(params booster.Params, opts Options) *Run {
 	split := penguins().Split(0.25, 1)
@@ -109,7 +109,7 @@ func penguinRun(params booster.Params, opts Options) *Run {
 }
 
 func flightRun(opts Options) *Run {
-	split := CSV("flights_sample.csv", data.CSVOptions{Label: "arr_delay"}).Split(0.2, 1)
+	split := CSV("flights_sample.csv", data.TableOptions{Label: "arr_delay"}).Split(0.2, 1)
 	opts.Valid = split.Valid
 	return Train(split.Train, booster.Params{Eta: new(0.2), MaxDepth: new(2), EvalMetric: []string{"rmse"}}, opts)
 }

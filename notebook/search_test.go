@@ -116,9 +116,9 @@ func TestCrossValidate(t *testing.T) {
 	opts := booster.CVOptions{Folds: 3, Rounds: 12, Stratify: true}
 	inCell(t, func() { Show(CrossValidate(penguins(), sampled, opts)) }).mustShow(t, "finished", "3 folds", "best test mlogloss")
 	c := inCell(t, func() {
-		cv, direct := CrossValidate(penguins(), sampled, opts), Must(booster.CV(t.Context(), penguins().Dataset(), sampled, opts))
+		cv, direct := CrossValidate(penguins(), sampled, opts), Must(booster.CrossValidate(t.Context(), penguins().Dataset(), sampled, opts))
 		if rounds, score := cv.Best(); rounds != 12 || score != direct.Curves[0].Mean[11] || !reflect.DeepEqual(cv.Curves(), direct.Curves) {
-			t.Errorf("the best is %g after %d rounds; booster.CV has %v", score, rounds, direct.Curves)
+			t.Errorf("the best is %g after %d rounds; booster.CrossValidate has %v", score, rounds, direct.Curves)
 		}
 	})
 	opts.Seed = 1

@@ -21,7 +21,7 @@ func TestShow(t *testing.T) {
 	newFolder(t)
 	check(os.WriteFile("sparse.txt", []byte("1 qid:1 1:2.5 900:1\n0 qid:2 2:1\n"), 0o666))
 	run := penguinRun(sampled, Options{Rounds: 5})
-	tumours := Train(CSV("breast_cancer.csv", data.CSVOptions{Label: "malignant"}), booster.Params{}, Options{Rounds: 2})
+	tumours := Train(CSV("breast_cancer.csv", data.TableOptions{Label: "malignant"}), booster.Params{}, Options{Rounds: 2})
 	inCell(t, func() { Show(run, tumours) })
 	titled := plot.New()
 	titled.Title.Text = "My own plot"
@@ -59,7 +59,7 @@ func TestUsersTextStaysText(t *testing.T) {
 	const hostile = "</script><b onload=x>$a$"
 	rows := hostile + ",y\n" + strings.Repeat(hostile+"1,1\n"+hostile+"2,5\n", 10)
 	check(os.WriteFile("names.csv", []byte(rows), 0o666))
-	d := CSV("names.csv", data.CSVOptions{Label: "y"})
+	d := CSV("names.csv", data.TableOptions{Label: "y"})
 	run := Train(d, booster.Params{}, Options{Name: hostile, Rounds: 2})
 	c := inCell(t, func() {
 		Show(d, run, run.Model(), Runs{run, run}, Predict(run.Model(), d), hostile, Table{[]string{hostile}, [][]any{{hostile}}},

@@ -192,7 +192,7 @@ func TestModelsSavedByXGBoostDrawTidily(t *testing.T) {
 	for _, path := range paths {
 		t.Run(filepath.Base(filepath.Dir(path)), func(t *testing.T) {
 			m := must(model.Load(path))
-			d := must(data.ReadCSV(filepath.Join(filepath.Dir(path), "input.csv"), data.CSVOptions{Features: m.Features}))
+			d := must(data.ReadCSV(filepath.Join(filepath.Dir(path), "input.csv"), data.TableOptions{Features: m.Features}))
 			wantTidy(t, parse(t, viz.Tree(m, 0, viz.TreeOptions{Depth: 4})))
 			wantTidy(t, parse(t, viz.Tree(m, len(m.Trees)-1, viz.TreeOptions{Data: d, Path: d, PathRow: 99})))
 			if m.Trees[0].Nodes[0].Cover > 0 {

@@ -68,7 +68,7 @@ func TestEveryXGBoostModelGivesTheLibrarysNumbers(t *testing.T) {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			m := must(model.Load(file))
 			input := filepath.Join(dir, "input.csv")
-			rows := must(data.ReadCSV(input, data.CSVOptions{Features: m.Features}))
+			rows := must(data.ReadCSV(input, data.TableOptions{Features: m.Features}))
 			// Row 50 lies exactly on a threshold, and row 93 has gaps or odd category codes.
 			u := visit(t, m, wasm.Options{Rows: rows}, "#view=whatif&row=51")
 			u.showsWhatTheLibraryGives(m, rows, 50)

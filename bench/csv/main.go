@@ -157,7 +157,7 @@ func run(ctx context.Context, command []string) (m measurement, err error) {
 
 func measure(path string) error {
 	start := time.Now()
-	d, err := data.ReadCSV(path, data.CSVOptions{})
+	d, err := data.ReadCSV(path, data.TableOptions{})
 	if err != nil {
 		return err
 	}

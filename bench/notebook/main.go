@@ -28,8 +28,8 @@ const (
 
 // prelude is the first cell. Cells report figures as lines of "figure NAME VALUE".
 const prelude = `
-var large = notebook.CSV("large.csv", data.CSVOptions{Label: "y"})
-var split = notebook.CSV("small.csv", data.CSVOptions{Label: "y"}).Split(0.2, 1)
+var large = notebook.CSV("large.csv", data.TableOptions{Label: "y"})
+var split = notebook.CSV("small.csv", data.TableOptions{Label: "y"}).Split(0.2, 1)
 func figure(name string, value float64) { fmt.Println("figure", name, value) }
 func newRun(seed, rounds int) *notebook.Run {
 	return notebook.Train(split.Train, booster.Params{Seed: &seed}, notebook.Options{Valid: split.Valid, Rounds: rounds, Device: "cpu"})

@@ -11,7 +11,7 @@ import (
 	"github.com/coppice-ml/coppice/booster/model"
 )
 
-// Paged is a matrix whose rows are in a temporary file, from [FromBatches] or [CSVOptions.Paged].
+// Paged is a matrix whose rows are in a temporary file, from [FromBatches] or [TableOptions.Paged].
 // Beside the methods of a model.Matrix it has these:
 //
 //	Err() error   // the first failure to read the file; the rows concerned read as missing

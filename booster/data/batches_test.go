@@ -11,7 +11,7 @@ import (
 func batchesOf(texts ...string) iter.Seq2[*Dataset, error] {
 	return func(yield func(*Dataset, error) bool) {
 		for _, text := range texts {
-			if !yield(readText(text, CSVOptions{Label: "y"})) {
+			if !yield(readText(text, TableOptions{Label: "y"})) {
 				return
 			}
 		}
@@ -35,7 +35,7 @@ func TestBatchesEqualTheWholeFile(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if want := mustRead(t, header+first+second, CSVOptions{Label: "y"}); got.Fingerprint() != want.Fingerprint() {
+	if want := mustRead(t, header+first+second, TableOptions{Label: "y"}); got.Fingerprint() != want.Fingerprint() {
 		t.Errorf("got  %s\nwant %s", describe(got), describe(want))
 	}
 	for range 2 {
@@ -73,7 +73,7 @@ func TestSubsetsOfPagedRows(t *testing.T) {
 }
 
 func TestPagedCSV(t *testing.T) {
-	options := CSVOptions{Missing: []string{"-9", "1"}, Paged: true, CacheDir: t.TempDir()}
+	options := TableOptions{Missing: []string{"-9", "1"}, Paged: true, CacheDir: t.TempDir()}
 	d := mustRead(t, "x,c\n-9.0,b\n2,a\n", options)
 	if got := describe(d); got != "x c[a b] [NaN 1 2 0] []" || d.Close() != nil {
 		t.Errorf("got %s", got)

@@ -15,12 +15,12 @@ import (
 // ReadCSV reads delimited text, which may be packed with gzip, from a file or, for the path "-", from
 // standard input. Columns of text become categorical features, booleans 0 and 1, and dates the number of
 // days since 30 December 1899, as in spreadsheets. What it had to assume is in the dataset's Warnings.
-func ReadCSV(path string, options CSVOptions) (*Dataset, error) {
+func ReadCSV(path string, options TableOptions) (*Dataset, error) {
 	return withFile(path, func(r io.Reader, name string) (*Dataset, error) { return ReadCSVFrom(r, name, options) })
 }
 
 // ReadCSVFrom is [ReadCSV] for a stream. Errors and warnings begin with name.
-func ReadCSVFrom(r io.Reader, name string, options CSVOptions) (*Dataset, error) {
+func ReadCSVFrom(r io.Reader, name string, options TableOptions) (*Dataset, error) {
 	if d := options.Delimiter; d < 0 || d >= 0x80 || d == '"' || d == '\n' || d == '\r' || d == '.' || d == '-' || d >= '0' && d <= '9' {
 		return nil, fmt.Errorf("the option Delimiter is %q: it must be an ASCII character that is no part of a number, quote or line end", d)
 	}

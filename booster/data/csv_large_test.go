@@ -46,12 +46,12 @@ func TestChunksAndThreadsDoNotChangeTheResult(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, threads := range []int{1, 7} {
-		options := CSVOptions{Label: "y", Threads: threads}
+		options := TableOptions{Label: "y", Threads: threads}
 		fromFile, err := ReadCSV(path, options)
 		if err != nil {
 			t.Fatal(err)
 		}
-		paged := mustRead(t, text, CSVOptions{Label: "y", Threads: threads, Paged: true, CacheDir: t.TempDir()})
+		paged := mustRead(t, text, TableOptions{Label: "y", Threads: threads, Paged: true, CacheDir: t.TempDir()})
 		t.Cleanup(func() { _ = paged.Close() })
 		for _, got := range []*Dataset{fromFile, paged, mustRead(t, text, options)} {
 			if got.Fingerprint() != want.Fingerprint() || len(got.Warnings) > 0 {
@@ -86,7 +86,7 @@ func TestLimitsStopEndlessInput(t *testing.T) {
 		{gzipped(start), gzipped(strings.Repeat(" ", 1<<22) + "\n"), "grows by more than the limit"},
 		{start, "1,2,3\n", "line 5: the table has 2 columns"},
 	} {
-		_, err := ReadCSVFrom(io.MultiReader(strings.NewReader(c.start), &endless{text: c.repeated}), "t.csv", CSVOptions{Label: "y"})
+		_, err := ReadCSVFrom(io.MultiReader(strings.NewReader(c.start), &endless{text: c.repeated}), "t.csv", TableOptions{Label: "y"})
 		wantError(t, err, c.want)
 	}
 }
@@ -97,7 +97,7 @@ func FuzzReadCSV(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if d, err := readText(text, CSVOptions{Label: "y"}); err == nil {
+		if d, err := readText(text, TableOptions{Label: "y"}); err == nil {
 			if err := d.Validate(); err != nil {
 				t.Fatal(err)
 			}
@@ -107,7 +107,7 @@ func FuzzReadCSV(f *testing.F) {
 			return
 		}
 		want, wantErr := simple.Numbers(0)
-		got, err := readText(text, CSVOptions{Features: []model.Feature{{Name: "x"}}})
+		got, err := readText(text, TableOptions{Features: []model.Feature{{Name: "x"}}})
 		if err == nil && wantErr == nil && fmt.Sprint(got.X.(*Dense).Values) != fmt.Sprint(want) {
 			t.Errorf("got %v, but the simple reader %v", got.X, want)
 		}
@@ -125,7 +125,7 @@ func BenchmarkReadCSV(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.SetBytes(int64(len(content)))
 			for b.Loop() {
-				if _, err := readText(content, CSVOptions{Label: "1"}); err != nil {
+				if _, err := readText(content, TableOptions{Label: "1"}); err != nil {
 					b.Fatal(err)
 				}
 			}

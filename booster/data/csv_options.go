@@ -2,12 +2,12 @@ package data
 
 import "github.com/coppice-ml/coppice/booster/model"
 
-// CSVOptions says how to read a table: a CSV file, and also a slice of structs, a Parquet file or a
+// TableOptions says how to read a table: a CSV file, and also a slice of structs, a Parquet file or a
 // workbook. The zero value reads every column as a feature and works out the rest.
 //
 // An option gives a column by its name or by its position, counted from 1. If no name matches
 // exactly, letter case, spaces and underscores are ignored.
-type CSVOptions struct {
+type TableOptions struct {
 	// Label is the column to predict. If it holds text, its sorted names become the dataset's Classes.
 	Label string
 	// ExtraLabels holds further numeric columns to predict, for a model with several targets.

@@ -15,11 +15,11 @@ import (
 	"github.com/coppice-ml/coppice/booster/model"
 )
 
-func readText(text string, options CSVOptions) (*Dataset, error) {
+func readText(text string, options TableOptions) (*Dataset, error) {
 	return ReadCSVFrom(strings.NewReader(text), "t.csv", options)
 }
 
-func mustRead(t *testing.T, text string, options CSVOptions) *Dataset {
+func mustRead(t *testing.T, text string, options TableOptions) *Dataset {
 	t.Helper()
 	d, err := readText(text, options)
 	if err == nil {
@@ -110,7 +110,7 @@ func TestSpellingsOfOneTable(t *testing.T) {
 		"R row names":        {with("\n1,1", "\n1,1,1", "\n0,", "\n2,0,", "\n1,-", "\n3,1,-"), "index"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			d := mustRead(t, c.text, CSVOptions{Label: "y"})
+			d := mustRead(t, c.text, TableOptions{Label: "y"})
 			if got := describe(d); got != want {
 				t.Errorf("got  %s\nwant %s", got, want)
 			}
@@ -133,34 +133,34 @@ func TestReadCSV(t *testing.T) {
 	trained := []model.Feature{{Name: "x"}, {Name: "zip", Categorical: true, Categories: []string{"20", " b", "NA", "True"}}}
 	for name, c := range map[string]struct {
 		text    string
-		options CSVOptions
+		options TableOptions
 		want    string
 	}{
-		"text label":       {"y,x\nnone,1\nb,2\n", CSVOptions{Label: "y"}, "x [1 2] [1 0][b none]"},
-		"known classes":    {"y,x\nc,1\n", CSVOptions{Label: "y", Classes: []string{"a", "c"}}, "x [1] [1][a c]"},
-		"several labels":   {"a,x,b\n1,2,3\n4,5,6\n", CSVOptions{Label: "b", ExtraLabels: []string{"a"}}, "x [2 5] [3 1 6 4]"},
-		"forced, ignored":  {"z,n,x\n10.0,a,1\n9.0,b,2\n", CSVOptions{Categorical: []string{"z"}, Ignore: []string{"n"}}, "z[10 9] x [0 1 1 2] []"},
-		"chosen missing":   {"y,a,b\n-9,-9.0,odd\n1,odd,k\n", CSVOptions{Label: "y", Missing: []string{"-9", "odd"}}, "a b[k] [NaN NaN NaN 0] [-9 1]"},
-		"literal text":     {"c,x\nNA,NA\nDE,1\n", CSVOptions{LiteralText: true}, "c[DE NA] x [1 NaN 0 1] []"},
-		"line break":       {"c,x\n\"a\r\n\"\"b\",1\n5\" disk,2\n", CSVOptions{}, "c[5\" disk a\n\"b] x [1 1 0 2] []"},
-		"no header":        {"1,a,2\n0,b,3\n", CSVOptions{Label: "1"}, "[a b]  [0 2 1 3] [1 0]"},
-		"no header, text":  {"e,x\np,x\ne,b\n", CSVOptions{Label: "1"}, "[b x] [1 1 0] [0 1 0][e p]"},
-		"years as names":   {"y,2023,2024\n1,2,3\n", CSVOptions{Label: "y"}, "2023 2024 [2 3] [1]"},
-		"pandas' names":    {"0,1,2\n5,6,7\n", CSVOptions{Label: "0"}, "1 2 [6 7] [5]"},
-		"forced header":    {"junk \"\n7,8\n1,2\n", CSVOptions{HeaderLine: 2}, "7 8 [1 2] []"},
-		"duplicate names":  {"x,x,x.1\n1,2,3\n", CSVOptions{}, "x x.2 x.1 [1 2 3] []"},
-		"one column":       {"x\n1,5\n2,25\n", CSVOptions{}, "x [1.5 2.25] []"},
-		"decimal by file":  {"a;b\n1.234;0,5\n", CSVOptions{}, "a b [1234 0.5] []"},
-		"decimal, default": {"a,b\n1.234,5\n", CSVOptions{}, "a b [1.234 5] []"},
-		"decimal, told":    {"a;b\n1,234;5\n", CSVOptions{Decimal: ','}, "a b [1.234 5] []"},
-		"dates, told":      {"a,b\n01/02/2024,5\n", CSVOptions{DateOrder: "dmy"}, "a b [45323 5] []"},
+		"text label":       {"y,x\nnone,1\nb,2\n", TableOptions{Label: "y"}, "x [1 2] [1 0][b none]"},
+		"known classes":    {"y,x\nc,1\n", TableOptions{Label: "y", Classes: []string{"a", "c"}}, "x [1] [1][a c]"},
+		"several labels":   {"a,x,b\n1,2,3\n4,5,6\n", TableOptions{Label: "b", ExtraLabels: []string{"a"}}, "x [2 5] [3 1 6 4]"},
+		"forced, ignored":  {"z,n,x\n10.0,a,1\n9.0,b,2\n", TableOptions{Categorical: []string{"z"}, Ignore: []string{"n"}}, "z[10 9] x [0 1 1 2] []"},
+		"chosen missing":   {"y,a,b\n-9,-9.0,odd\n1,odd,k\n", TableOptions{Label: "y", Missing: []string{"-9", "odd"}}, "a b[k] [NaN NaN NaN 0] [-9 1]"},
+		"literal text":     {"c,x\nNA,NA\nDE,1\n", TableOptions{LiteralText: true}, "c[DE NA] x [1 NaN 0 1] []"},
+		"line break":       {"c,x\n\"a\r\n\"\"b\",1\n5\" disk,2\n", TableOptions{}, "c[5\" disk a\n\"b] x [1 1 0 2] []"},
+		"no header":        {"1,a,2\n0,b,3\n", TableOptions{Label: "1"}, "[a b]  [0 2 1 3] [1 0]"},
+		"no header, text":  {"e,x\np,x\ne,b\n", TableOptions{Label: "1"}, "[b x] [1 1 0] [0 1 0][e p]"},
+		"years as names":   {"y,2023,2024\n1,2,3\n", TableOptions{Label: "y"}, "2023 2024 [2 3] [1]"},
+		"pandas' names":    {"0,1,2\n5,6,7\n", TableOptions{Label: "0"}, "1 2 [6 7] [5]"},
+		"forced header":    {"junk \"\n7,8\n1,2\n", TableOptions{HeaderLine: 2}, "7 8 [1 2] []"},
+		"duplicate names":  {"x,x,x.1\n1,2,3\n", TableOptions{}, "x x.2 x.1 [1 2 3] []"},
+		"one column":       {"x\n1,5\n2,25\n", TableOptions{}, "x [1.5 2.25] []"},
+		"decimal by file":  {"a;b\n1.234;0,5\n", TableOptions{}, "a b [1234 0.5] []"},
+		"decimal, default": {"a,b\n1.234,5\n", TableOptions{}, "a b [1.234 5] []"},
+		"decimal, told":    {"a;b\n1,234;5\n", TableOptions{Decimal: ','}, "a b [1.234 5] []"},
+		"dates, told":      {"a,b\n01/02/2024,5\n", TableOptions{DateOrder: "dmy"}, "a b [45323 5] []"},
 		"model's types": {
-			"ZIP,other,x\n20.0,?,1\nb,,2\n,,\nNA,,\n7,,3\ntrue,,4\n", CSVOptions{Features: trained},
+			"ZIP,other,x\n20.0,?,1\nb,,2\n,,\nNA,,\n7,,3\ntrue,,4\n", TableOptions{Features: trained},
 			"x zip[20  b NA True 7] [1 0 2 1 NaN NaN NaN 2 3 4 4 3] []",
 		},
-		"model, no header": {"1,20\n", CSVOptions{Features: trained}, "x zip[20  b NA True] [1 0] []"},
-		"model, no rows":   {"x,zip\n", CSVOptions{Features: trained}, "x zip[20  b NA True] [] []"},
-		"model, no names":  {"f1,k,f0\n1,2,3\n", CSVOptions{Features: make([]model.Feature, 2)}, "  [3 1] []"},
+		"model, no header": {"1,20\n", TableOptions{Features: trained}, "x zip[20  b NA True] [1 0] []"},
+		"model, no rows":   {"x,zip\n", TableOptions{Features: trained}, "x zip[20  b NA True] [] []"},
+		"model, no names":  {"f1,k,f0\n1,2,3\n", TableOptions{Features: make([]model.Feature, 2)}, "  [3 1] []"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := describe(mustRead(t, c.text, c.options)); got != c.want {
@@ -171,7 +171,7 @@ func TestReadCSV(t *testing.T) {
 }
 
 func TestColumnsBesideTheFeatures(t *testing.T) {
-	options := CSVOptions{Label: "lo", LabelUpper: "hi", Weight: "w", Group: "q", BaseMargin: []string{"m2", "m1"}}
+	options := TableOptions{Label: "lo", LabelUpper: "hi", Weight: "w", Group: "q", BaseMargin: []string{"m2", "m1"}}
 	for ids, groups := range map[[2]string][]int64{{"b", "a"}: {1, 0, 1}, {"9007199254740993", "-4"}: {9007199254740993, -4, 9007199254740993}} {
 		d := mustRead(t, fmt.Sprintf("x,lo,hi,w,q,m1,m2\n0,1,2,3,%[1]s,4,5\n0,1,inf,0,%[2]s,6,7\n0,1,,3,%[1]s,8,9\n", ids[0], ids[1]), options)
 		inf := float32(math.Inf(1))
@@ -183,20 +183,20 @@ func TestColumnsBesideTheFeatures(t *testing.T) {
 }
 
 func TestCSVErrors(t *testing.T) {
-	y, numeric := CSVOptions{Label: "y"}, CSVOptions{Features: []model.Feature{{Name: "price"}}}
+	y, numeric := TableOptions{Label: "y"}, TableOptions{Features: []model.Feature{{Name: "price"}}}
 	packed := gzipped("y,x\n" + numbered(500, "1,%d"))
 	for _, c := range []struct {
 		text    string
-		options CSVOptions
+		options TableOptions
 		want    string
 	}{
 		{"", y, "t.csv: the file is empty"},
 		{"y,x\n", y, "no rows"},
 		{"y\n1\n", y, "no column is left"},
-		{cleanCSV, CSVOptions{Label: "prise"}, `no label column "prise"; did you mean "price"?`},
+		{cleanCSV, TableOptions{Label: "prise"}, `no label column "prise"; did you mean "price"?`},
 		{"1,2\n3,4\n", y, "has no header"},
 		{"y,x,y\n1,2,3\n", y, "columns 1 and 3 are both named"},
-		{cleanCSV, CSVOptions{Label: "y", Weight: "y"}, "both as label and as weight"},
+		{cleanCSV, TableOptions{Label: "y", Weight: "y"}, "both as label and as weight"},
 		{"y,x\n1,\"a\nb\"\n\nNA,c\n", y, `t.csv: line 5, column "y": the label is missing`},
 		{"y,x\n1,2\n1,3\n1,oops\n", y, `t.csv: line 4, column "x": "oops" is not a number`},
 		{"y,x\n" + strings.Repeat("1,never\n", 50) + numbered(20, "1,%d"), y, `line 2, column "x": "never"`},
@@ -210,10 +210,10 @@ func TestCSVErrors(t *testing.T) {
 		{"y,x\n1,2\n1,2\n1", y, "line 4: the table has 2 columns but this row has 1"},
 		{"y,x\n1,2\n1,\"a\n1,2\n", y, "line 3: a quoted cell starts here and never ends"},
 		{"y,x\n1,2\n1,\"a\\\"b\"\n", y, "line 3: text follows the closing quote"},
-		{"w,x\n1,2\n-1,2\n", CSVOptions{Weight: "w"}, `line 3, column "w": the weight -1 is negative`},
-		{"w,q,x\n1,a,2\n1,b,2\n2,a,2\n", CSVOptions{Weight: "w", Group: "q"}, "line 4, column \"q\": the weight is 2, but 1 for the same group in line 2"},
-		{"y,u,x\n2,1,0\n", CSVOptions{Label: "y", LabelUpper: "u"}, "below the label"},
-		{"y,x\nGento,1\n", CSVOptions{Label: "y", Classes: []string{"Gentoo"}}, `did you mean "Gentoo"`},
+		{"w,x\n1,2\n-1,2\n", TableOptions{Weight: "w"}, `line 3, column "w": the weight -1 is negative`},
+		{"w,q,x\n1,a,2\n1,b,2\n2,a,2\n", TableOptions{Weight: "w", Group: "q"}, "line 4, column \"q\": the weight is 2, but 1 for the same group in line 2"},
+		{"y,u,x\n2,1,0\n", TableOptions{Label: "y", LabelUpper: "u"}, "below the label"},
+		{"y,x\nGento,1\n", TableOptions{Label: "y", Classes: []string{"Gentoo"}}, `did you mean "Gentoo"`},
 		{"price\nhigh\n", numeric, `line 2, column "price": "high" is not a number, and the model`},
 		{"prices,x\n1,2\n", numeric, `did you mean "prices"`},
 		{"price,price\n1,2\n", numeric, "both named"},
@@ -221,9 +221,9 @@ func TestCSVErrors(t *testing.T) {
 		{"PAR1\x15\x04", y, "Parquet"},
 		{packed[:len(packed)/2], y, "cut short"},
 		{asUTF16("\ufeffy,x\n1,2", false) + "0", y, "middle of a character"},
-		{cleanCSV, CSVOptions{DateOrder: "ymd"}, "DateOrder"},
-		{cleanCSV, CSVOptions{Delimiter: '"'}, "Delimiter"},
-		{cleanCSV, CSVOptions{HeaderLine: 99}, "HeaderLine is 99"},
+		{cleanCSV, TableOptions{DateOrder: "ymd"}, "DateOrder"},
+		{cleanCSV, TableOptions{Delimiter: '"'}, "Delimiter"},
+		{cleanCSV, TableOptions{HeaderLine: 99}, "HeaderLine is 99"},
 	} {
 		_, err := readText(c.text, c.options)
 		wantError(t, err, c.want)
@@ -245,7 +245,7 @@ func TestCSVWarnings(t *testing.T) {
 		"x,,z\n1,2,3\n":                         "column 2 has no name",
 		"x,x\n1,2\n":                            `called "x.1"`,
 	} {
-		if got := mustRead(t, text, CSVOptions{}).Warnings; len(got) != 1 || !strings.Contains(got[0], want) {
+		if got := mustRead(t, text, TableOptions{}).Warnings; len(got) != 1 || !strings.Contains(got[0], want) {
 			t.Errorf("got the warnings %q, want one with %q", got, want)
 		}
 	}
@@ -253,7 +253,7 @@ func TestCSVWarnings(t *testing.T) {
 
 func TestReadCSVFromPathAndStandardInput(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "rows.csv")
-	_, err := ReadCSV(path, CSVOptions{})
+	_, err := ReadCSV(path, TableOptions{})
 	wantError(t, err, path)
 	if err := os.WriteFile(path, []byte(cleanCSV), 0o600); err != nil {
 		t.Fatal(err)
@@ -266,7 +266,7 @@ func TestReadCSVFromPathAndStandardInput(t *testing.T) {
 	defer func() { os.Stdin, _ = original, file.Close() }()
 	os.Stdin = file
 	for _, name := range []string{path, "-"} {
-		if d, err := ReadCSV(name, CSVOptions{}); err != nil || d.Rows() != 3 {
+		if d, err := ReadCSV(name, TableOptions{}); err != nil || d.Rows() != 3 {
 			t.Errorf("%s: got %v, %v", name, d, err)
 		}
 	}

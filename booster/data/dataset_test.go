@@ -172,18 +172,18 @@ func TestFromStructs(t *testing.T) {
 		{Place: &Place{"10115"}, Price: 1.234, Rooms: &three, Area: sql.NullFloat64{Float64: 2.5, Valid: true}, New: true, Sold: time.Date(2024, 1, 31, 12, 0, 0, 0, time.UTC)},
 		{Price: 7},
 	}
-	d, err := FromStructs(rows, CSVOptions{Label: "price", Ignore: []string{"Photos"}})
+	d, err := FromStructs(rows, TableOptions{Label: "price", Ignore: []string{"Photos"}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	if got := describe(d); got != "Zip[10115] Rooms Area New Sold [0 3 2.5 1 45322.5 NaN NaN NaN 0 NaN] [1.234 7]" {
 		t.Errorf("got %s", got)
 	}
-	_, err = FromStructs(rows, CSVOptions{})
+	_, err = FromStructs(rows, TableOptions{})
 	wantError(t, err, "field Photos: a []string cannot be a column")
-	_, err = FromStructs([]*sale{nil}, CSVOptions{})
+	_, err = FromStructs([]*sale{nil}, TableOptions{})
 	wantError(t, err, "row 0 is nil")
-	_, err = FromStructs([]int{1}, CSVOptions{})
+	_, err = FromStructs([]int{1}, TableOptions{})
 	wantError(t, err, "not structs")
 }
 
@@ -192,7 +192,7 @@ func TestManyStructs(t *testing.T) {
 	for at := range rows {
 		rows[at].X, rows[at].Y = float32(at), float32(at)
 	}
-	d, err := FromStructs(rows, CSVOptions{Label: "Y"})
+	d, err := FromStructs(rows, TableOptions{Label: "Y"})
 	if want := counting(len(rows)).Label; err != nil || !slices.Equal(d.Label, want) || !slices.Equal(d.X.(*Dense).Values, want) {
 		t.Errorf("the values differ, or there is the error %v", err)
 	}

@@ -10,14 +10,14 @@ import (
 
 func ExampleReadCSVFrom() {
 	const text = "species;island;mass\nGentoo;Biscoe;5,2\nAdelie;Dream;NA\n"
-	train, err := data.ReadCSVFrom(strings.NewReader(text), "train.csv", data.CSVOptions{Label: "species"})
+	train, err := data.ReadCSVFrom(strings.NewReader(text), "train.csv", data.TableOptions{Label: "species"})
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(train.Classes, train.Label, train.Features)
 
 	// A second file gets the columns and codes of the first.
-	options := data.CSVOptions{Label: "species", Features: train.Features, Classes: train.Classes}
+	options := data.TableOptions{Label: "species", Features: train.Features, Classes: train.Classes}
 	valid, err := data.ReadCSVFrom(strings.NewReader("Mass,Island,Species\n4.9,Dream,Gentoo\n"), "valid.csv", options)
 	if err != nil {
 		log.Fatal(err)
@@ -34,7 +34,7 @@ func ExampleFromStructs() {
 		Rooms    int
 		Price    float64 `coppice:"price"`
 	}
-	houses, err := data.FromStructs([]house{{"north", 3, 410}, {"east", 2, 290}}, data.CSVOptions{Label: "price"})
+	houses, err := data.FromStructs([]house{{"north", 3, 410}, {"east", 2, 290}}, data.TableOptions{Label: "price"})
 	if err != nil {
 		log.Fatal(err)
 	}

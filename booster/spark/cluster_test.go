@@ -92,7 +92,7 @@ func salesColumns(label string) Columns {
 // readSales reads a file as the single machine does.
 func readSales(t *testing.T, path string, c Columns, like *data.Dataset) *data.Dataset {
 	t.Helper()
-	opts := data.CSVOptions{Label: c.Label, Weight: c.Weight, Group: c.Group, BaseMargin: c.BaseMargin, Categorical: c.Categorical, Missing: c.Missing}
+	opts := data.TableOptions{Label: c.Label, Weight: c.Weight, Group: c.Group, BaseMargin: c.BaseMargin, Categorical: c.Categorical, Missing: c.Missing}
 	for name := range strings.SplitSeq(strings.TrimSpace(salesHeader), ",") {
 		if !slices.Contains(slices.Concat(c.Features, c.BaseMargin, []string{c.Label, c.Weight, c.Group}), name) {
 			opts.Ignore = append(opts.Ignore, name)
@@ -159,7 +159,7 @@ func (b *bench) classes(t *testing.T) {
 	if scored.Rows != 900 || len(scored.Warnings) != 1 || !strings.Contains(scored.Warnings[0], unseen) {
 		t.Errorf("got %+v", scored)
 	}
-	got, err := parquet.Read(output, data.CSVOptions{Ignore: strings.Split(strings.TrimSpace(salesHeader), ",")})
+	got, err := parquet.Read(output, data.TableOptions{Ignore: strings.Split(strings.TrimSpace(salesHeader), ",")})
 	check(t, err)
 	if !slices.Equal(got.X.(*data.Dense).Values, want.Values) {
 		t.Errorf("the predictions of %v differ from one machine's", got.Features)
@@ -171,7 +171,7 @@ func (b *bench) classes(t *testing.T) {
 	opts = Options{Columns: Columns{Label: "price", Features: append([]string{"town"}, scored.Columns...)}, Rounds: 5}
 	fromParquet, err := b.train(t.Context(), output, params, opts)
 	check(t, err)
-	rows, err := parquet.Read(output, data.CSVOptions{Label: "price", Ignore: strings.Fields("size zip day new query weight start grade kind")})
+	rows, err := parquet.Read(output, data.TableOptions{Label: "price", Ignore: strings.Fields("size zip day new query weight start grade kind")})
 	check(t, err)
 	wantSame(t, fromParquet, alone(t, rows, nil, params, opts))
 }

@@ -34,7 +34,7 @@ type stage struct {
 
 func newStage(t *testing.T, cuts ...int) *stage {
 	rows, err := data.ReadCSV(writeSales(t, filepath.Join(t.TempDir(), "sales.csv"), sales(1, 600)),
-		data.CSVOptions{Label: "price", Ignore: []string{"query", "size"}})
+		data.TableOptions{Label: "price", Ignore: []string{"query", "size"}})
 	check(t, err)
 	return &stage{rows: rows, cuts: slices.Concat([]int{0}, cuts, []int{rows.Rows()}), inputs: map[int]io.Closer{}}
 }

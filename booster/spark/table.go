@@ -30,7 +30,7 @@ type Table struct {
 	Options map[string]string
 }
 
-// Columns gives the columns their roles, by name, as in [data.CSVOptions].
+// Columns gives the columns their roles, by name, as in [data.TableOptions].
 type Columns struct {
 	// Label is the column to predict. If it holds text, its sorted names become the classes.
 	Label string

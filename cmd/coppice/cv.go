@@ -83,7 +83,7 @@ func (v *validation) run(cmd *cobra.Command, path string) error {
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
 	v.con.status("Binning the features")
-	result, err := booster.CV(ctx, ds, params, opts)
+	result, err := booster.CrossValidate(ctx, ds, params, opts)
 	v.con.clearStatus()
 	if err != nil && ctx.Err() != nil {
 		err = errInterrupted

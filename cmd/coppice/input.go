@@ -29,7 +29,7 @@ import (
 type reader struct {
 	con   *console
 	flags *pflag.FlagSet
-	table data.CSVOptions
+	table data.TableOptions
 
 	labels                                    []string
 	format, delimiter, decimal, sheet, absent string

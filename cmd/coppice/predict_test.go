@@ -33,7 +33,7 @@ func TestPredictRoundTripsInBatches(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ds, err := data.ReadCSV("test.csv", data.CSVOptions{Features: m.Features})
+	ds, err := data.ReadCSV("test.csv", data.TableOptions{Features: m.Features})
 	if err != nil {
 		t.Fatal(err)
 	}

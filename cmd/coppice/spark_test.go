@@ -55,11 +55,11 @@ func TestCommandsOnSpark(t *testing.T) {
 
 	wantAll(t, coppice(t, "spark predict spark.json test.csv -o reasons --output contribs --keep income", cluster...).stderr, "Wrote 100 rows")
 	coppice(t, "predict spark.json test.csv -o reasons.csv --output contribs --device cpu")
-	got, err := parquet.Read("reasons", data.CSVOptions{Ignore: []string{"income"}})
+	got, err := parquet.Read("reasons", data.TableOptions{Ignore: []string{"income"}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	want, err := data.ReadCSV("reasons.csv", data.CSVOptions{})
+	want, err := data.ReadCSV("reasons.csv", data.TableOptions{})
 	if err != nil {
 		t.Fatal(err)
 	}

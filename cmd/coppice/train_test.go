@@ -26,7 +26,7 @@ func TestTrainWritesTheLibrarysModel(t *testing.T) {
 		t.Errorf("printed %q, and %q", got.stdout, got.stderr)
 	}
 
-	ds, err := data.ReadCSV("train.csv", data.CSVOptions{Label: "outcome"})
+	ds, err := data.ReadCSV("train.csv", data.TableOptions{Label: "outcome"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -217,11 +217,11 @@ func TestParquetAndWorkbooks(t *testing.T) {
 func TestCV(t *testing.T) {
 	inLoanFolder(t)
 	got := parseCSV(t, coppice(t, "cv train.csv -l outcome -k 3 --early-stopping 3 --curves curves.csv").stdout)
-	ds, err := data.ReadCSV("train.csv", data.CSVOptions{Label: "outcome"})
+	ds, err := data.ReadCSV("train.csv", data.TableOptions{Label: "outcome"})
 	if err != nil {
 		t.Fatal(err)
 	}
-	want, err := booster.CV(t.Context(), ds, booster.Params{}, booster.CVOptions{Folds: 3, Stratify: true, EarlyStopping: 3})
+	want, err := booster.CrossValidate(t.Context(), ds, booster.Params{}, booster.CVOptions{Folds: 3, Stratify: true, EarlyStopping: 3})
 	if err != nil {
 		t.Fatal(err)
 	}

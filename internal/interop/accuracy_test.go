@@ -26,7 +26,7 @@ type reference struct {
 func (r *reference) read(t *testing.T, file string, train *data.Dataset) *data.Dataset {
 	t.Helper()
 	path := testenv.Shared(t, "data", file)
-	table, sparse := data.CSVOptions{Label: r.Label}, data.LibSVMOptions{Absent: data.AbsentIsMissing}
+	table, sparse := data.TableOptions{Label: r.Label}, data.LibSVMOptions{Absent: data.AbsentIsMissing}
 	if train != nil {
 		table.Features = train.Features
 		_, sparse.Cols = train.X.Dims()

@@ -24,7 +24,7 @@ import (
 )
 
 var liveCells = []string{
-	`var split = notebook.CSV("penguins.csv", data.CSVOptions{Label: "species"}).Split(0.25, 1)
+	`var split = notebook.CSV("penguins.csv", data.TableOptions{Label: "species"}).Split(0.25, 1)
 var run = notebook.Train(split.Train, booster.Params{Eta: new(0.01)},
 	notebook.Options{Valid: split.Valid, Rounds: 9000, Controls: true, SlowMotion: 40 * time.Millisecond})
 %%
@@ -213,7 +213,7 @@ func TestRenderReportsAFailedCell(t *testing.T) {
 	}
 	t.Setenv("COPPICE_LAB_HOME", filepath.Join(testenv.Root(t), ".cache", "lab"))
 	path := filepath.Join(t.TempDir(), "fails [1].ipynb")
-	writeFile(t, path, string(NewNotebook("%%\n"+`notebook.Show(notebook.CSV("absent.csv", data.CSVOptions{}))`)))
+	writeFile(t, path, string(NewNotebook("%%\n"+`notebook.Show(notebook.CSV("absent.csv", data.TableOptions{}))`)))
 	_, err := Render(t.Context(), path, Options{Log: t.Output()})
 	if err == nil || !regexp.MustCompile(`(?s)stderr.*absent\.csv`).MatchString(err.Error()) || strings.Contains(err.Error(), "goroutine") {
 		t.Errorf("the error is: %v", err)

@@ -26,7 +26,7 @@ const (
 
 // Read reads a Parquet file, or a folder of them as one table. The options that describe the layout of
 // text (Delimiter, HeaderLine and NoHeader) are refused.
-func Read(path string, options data.CSVOptions) (*data.Dataset, error) {
+func Read(path string, options data.TableOptions) (*data.Dataset, error) {
 	if options.Delimiter != 0 || options.HeaderLine != 0 || options.NoHeader {
 		return nil, fmt.Errorf("%s: the options Delimiter, HeaderLine and NoHeader do not apply to Parquet", path)
 	}

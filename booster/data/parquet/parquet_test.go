@@ -15,7 +15,7 @@ import (
 )
 
 func ExampleRead() {
-	rows, err := parquet.Read("testdata/frame_snappy.parquet", data.CSVOptions{Label: "species"})
+	rows, err := parquet.Read("testdata/frame_snappy.parquet", data.TableOptions{Label: "species"})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -25,7 +25,7 @@ func ExampleRead() {
 
 func TestEqualsCSV(t *testing.T) {
 	for pattern, twin := range map[string]string{"frame_*.parquet": "frame.csv", "types_*.parquet": "types.csv", "folder": "folder.csv"} {
-		options := data.CSVOptions{Label: "species"}
+		options := data.TableOptions{Label: "species"}
 		want, err := data.ReadCSV(filepath.Join("testdata", twin), options)
 		paths, _ := filepath.Glob(filepath.Join("testdata", pattern))
 		if err != nil || len(paths) == 0 {
@@ -45,7 +45,7 @@ func TestEqualsCSV(t *testing.T) {
 }
 
 func TestPandasCategoryOfNumbers(t *testing.T) {
-	d, err := parquet.Read("testdata/category.parquet", data.CSVOptions{})
+	d, err := parquet.Read("testdata/category.parquet", data.TableOptions{})
 	if err != nil || fmt.Sprint(d.Features) != "[{zip true [10115 75001]}]" {
 		t.Errorf("got %+v, %v", d, err)
 	}
@@ -65,11 +65,11 @@ func TestManyPagesAndRowGroups(t *testing.T) {
 	if err := pq.WriteFile(path, rows, pq.MaxRowsPerRowGroup(30001), pq.PageBufferSize(2000), pq.Compression(&pq.Snappy)); err != nil {
 		t.Fatal(err)
 	}
-	want, err := data.FromStructs(rows, data.CSVOptions{Label: "Y"})
+	want, err := data.FromStructs(rows, data.TableOptions{Label: "Y"})
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, options := range []data.CSVOptions{{Label: "Y"}, {Label: "Y", Paged: true, CacheDir: t.TempDir()}} {
+	for _, options := range []data.TableOptions{{Label: "Y"}, {Label: "Y", Paged: true, CacheDir: t.TempDir()}} {
 		if got, err := parquet.Read(path, options); err != nil || got.Fingerprint() != want.Fingerprint() || got.Close() != nil {
 			t.Errorf("the datasets differ, or there is the error %v", err)
 		}
@@ -81,7 +81,7 @@ func TestHugeListInMetadata(t *testing.T) {
 	if err := os.WriteFile(path, []byte("PAR1\x29\xfc\xfe\xff\xff\xff\x07\x07\x00\x00\x00PAR1"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := parquet.Read(path, data.CSVOptions{}); err == nil || !strings.Contains(err.Error(), "metadata is damaged") {
+	if _, err := parquet.Read(path, data.TableOptions{}); err == nil || !strings.Contains(err.Error(), "metadata is damaged") {
 		t.Errorf("got the error %v", err)
 	}
 }
@@ -99,7 +99,7 @@ func TestErrors(t *testing.T) {
 		{t.TempDir(), "", "no Parquet files"},
 		{delta, "", "deleted rows"},
 	} {
-		if _, err := parquet.Read(c.path, data.CSVOptions{Label: c.label}); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := parquet.Read(c.path, data.TableOptions{Label: c.label}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got the error %v, want one with %q", c.path, err, c.want)
 		}
 	}
@@ -118,7 +118,7 @@ func FuzzRead(f *testing.F) {
 		if err := os.WriteFile(path, content, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if d, err := parquet.Read(path, data.CSVOptions{Ignore: []string{"tags"}}); err == nil {
+		if d, err := parquet.Read(path, data.TableOptions{Ignore: []string{"tags"}}); err == nil {
 			if err := d.Validate(); err != nil {
 				t.Fatal(err)
 			}

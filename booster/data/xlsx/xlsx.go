@@ -30,7 +30,7 @@ const (
 
 // Read reads the named sheet of a workbook, or its first visible sheet if the name is empty.
 // The option HeaderLine is the number of a row, and Delimiter is refused.
-func Read(path, sheet string, options data.CSVOptions) (d *data.Dataset, err error) {
+func Read(path, sheet string, options data.TableOptions) (d *data.Dataset, err error) {
 	if options.Delimiter != 0 {
 		return nil, fmt.Errorf("%s: the option Delimiter does not apply to a workbook", path)
 	}

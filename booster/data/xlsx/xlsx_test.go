@@ -14,7 +14,7 @@ import (
 )
 
 func ExampleRead() {
-	sales, err := xlsx.Read("testdata/sales.xlsx", "", data.CSVOptions{Label: "sold"})
+	sales, err := xlsx.Read("testdata/sales.xlsx", "", data.TableOptions{Label: "sold"})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -44,7 +44,7 @@ func TestLongSheetEqualsCSV(t *testing.T) {
 	if err := book.SaveAs(path); err != nil {
 		t.Fatal(err)
 	}
-	options := data.CSVOptions{Label: "y", Decimal: ','}
+	options := data.TableOptions{Label: "y", Decimal: ','}
 	want, err := data.ReadCSVFrom(strings.NewReader(text), "long.csv", options)
 	if err != nil {
 		t.Fatal(err)
@@ -61,7 +61,7 @@ func TestErrors(t *testing.T) {
 		{"testdata/generate.py", "", "cannot be read as an .xlsx workbook"},
 		{"testdata/none.xlsx", "", "none.xlsx"},
 	} {
-		if _, err := xlsx.Read(c.path, c.sheet, data.CSVOptions{}); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := xlsx.Read(c.path, c.sheet, data.TableOptions{}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got the error %v, want one with %q", err, c.want)
 		}
 	}
@@ -78,7 +78,7 @@ func FuzzRead(f *testing.F) {
 		if err := book.SaveAs(path); err != nil {
 			t.Fatal(err)
 		}
-		if d, err := xlsx.Read(path, "", data.CSVOptions{Label: "y"}); err == nil {
+		if d, err := xlsx.Read(path, "", data.TableOptions{Label: "y"}); err == nil {
 			if err := d.Validate(); err != nil {
 				t.Fatal(err)
 			}

@@ -24,7 +24,7 @@ type example struct {
 }
 
 func train(path, label string, depth int) (example, error) {
-	all, err := data.ReadCSV(path, data.CSVOptions{Label: label})
+	all, err := data.ReadCSV(path, data.TableOptions{Label: label})
 	if err != nil {
 		return example{}, err
 	}

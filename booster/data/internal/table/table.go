@@ -18,7 +18,7 @@ import (
 	"github.com/coppice-ml/coppice/internal/csvtext"
 )
 
-// Options has the fields of data.CSVOptions, which converts to it and documents them.
+// Options has the fields of data.TableOptions, which converts to it and documents them.
 type Options struct {
 	Label       string
 	ExtraLabels []string
