@@ -1,0 +1,9 @@
+//go:build !linux || race
+
+package testenv
+
+import "time"
+
+const capsHold = false
+
+func setCaps(int64, time.Duration) error { return nil }
