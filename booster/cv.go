@@ -19,9 +19,9 @@ type CVOptions struct {
 	Folds int
 	// Stratify gives each fold the same share of each class, or of each tenth of a numeric label.
 	Stratify bool
-	// Groups has an id for each row, and rows with the same id stay in one fold: the visits of one
+	// KeepTogether has an id for each row, and rows with the same id stay in one fold: the visits of one
 	// patient, say. The query groups of a dataset stay whole without it.
-	Groups []int64
+	KeepTogether []int64
 	// Seed decides which rows go to which fold.
 	Seed int
 	// Rounds is the most rounds that a fold trains. Zero means 100.

@@ -15,7 +15,7 @@ import (
 func assignFolds(ds *data.Dataset, classes bool, opts *CVOptions) ([]int, error) {
 	rows := ds.Rows()
 	random := rand.New(rand.NewPCG(uint64(opts.Seed), 0))
-	groups := opts.Groups
+	groups := opts.KeepTogether
 	switch {
 	case len(groups) == 0:
 		groups = ds.Group

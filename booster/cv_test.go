@@ -162,7 +162,7 @@ func TestCVFoldAssignment(t *testing.T) {
 		t.Errorf("the stratified folds have these classes: %v", counts)
 	}
 
-	grouped := assign(true, CVOptions{Groups: groups})
+	grouped := assign(true, CVOptions{KeepTogether: groups})
 	for row, fold := range grouped {
 		if fold != grouped[slices.Index(groups, groups[row])] {
 			t.Fatalf("group %d was cut", groups[row])
@@ -178,9 +178,9 @@ func TestCVRefusals(t *testing.T) {
 	for message, opts := range map[string]CVOptions{
 		"at least 2 folds":        {Folds: 1},
 		"at least as many rows":   {Folds: 21},
-		"at least as many groups": {Groups: make([]int64, 20)},
-		"3 group ids for 20 rows": {Groups: make([]int64, 3)},
-		"both stratified":         {Groups: make([]int64, 20), Stratify: true},
+		"at least as many groups": {KeepTogether: make([]int64, 20)},
+		"3 group ids for 20 rows": {KeepTogether: make([]int64, 3)},
+		"both stratified":         {KeepTogether: make([]int64, 20), Stratify: true},
 		"rounds must not":         {Rounds: -1},
 		"fold 1: test: auc is":    {Folds: 20, EarlyStopping: 2},
 	} {

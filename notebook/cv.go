@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"time"
 
 	"github.com/coppice-ml/coppice/booster"
@@ -18,7 +17,8 @@ type CV struct{ task task }
 
 // CrossValidate describes a run of [booster.CrossValidate]. Without a Device in opts it picks one as [Train] does.
 func CrossValidate(rows *Data, params booster.Params, opts booster.CVOptions) *CV {
-	return &CV{task{work: &folding{Train(rows, params, Options{Rounds: opts.Rounds}).recipe, opts}}}
+	run := Train(rows, params, Options{Rounds: opts.Rounds, Objective: opts.Objective, Metrics: opts.Metrics})
+	return &CV{task{work: &folding{run.recipe, opts}}}
 }
 
 // Err cross-validates if need be, and returns the error with which any other use would end the cell.
@@ -49,7 +49,7 @@ func (f *folding) identify() (*store.Record, error) {
 	}
 	o := f.opts
 	record.Kind = store.Folds
-	record.Family = store.Key(record.Family, fmt.Sprint(o.Folds, o.Stratify, o.Groups, o.Seed, o.EvalTrain, o.EarlyStopping))
+	record.Family = store.Key(record.Family, fmt.Sprint(o.Folds, o.Stratify, o.KeepTogether, o.Seed, o.EvalTrain, o.EarlyStopping))
 	return record, nil
 }
 

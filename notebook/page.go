@@ -30,7 +30,7 @@ func (r *Run) Viewer() Page {
 			opts.Title += " (partial: " + progressText(record) + ")"
 		}
 		if r.recipe != nil && r.recipe.opts.Valid != nil {
-			opts.Rows = r.recipe.opts.Valid.Dataset()
+			opts.Data = r.recipe.opts.Valid.Dataset()
 		}
 		return r.Model(), opts
 	}}
@@ -48,8 +48,8 @@ func (p Page) Save(path string) {
 	m, opts := p.get()
 	check(wasm.Export(path, m, opts))
 	about := fmt.Sprintf(" (%s) opens in any browser, with no server and no network.", view.Bytes(Must(os.Stat(path)).Size()))
-	if opts.Rows != nil {
-		about += fmt.Sprintf(" It reveals the model and %s of data.", view.Count(min(opts.Rows.Rows(), cmp.Or(opts.MaxRows, wasm.DefaultMaxRows)), "row"))
+	if opts.Data != nil {
+		about += fmt.Sprintf(" It reveals the model and %s of data.", view.Count(min(opts.Data.Rows(), cmp.Or(opts.MaxRows, wasm.DefaultMaxRows)), "row"))
 	}
 	show(view.Link(path, about))
 }

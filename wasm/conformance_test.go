@@ -70,7 +70,7 @@ func TestEveryXGBoostModelGivesTheLibrarysNumbers(t *testing.T) {
 			input := filepath.Join(dir, "input.csv")
 			rows := must(data.ReadCSV(input, data.TableOptions{Features: m.Features}))
 			// Row 50 lies exactly on a threshold, and row 93 has gaps or odd category codes.
-			u := visit(t, m, wasm.Options{Rows: rows}, "#view=whatif&row=51")
+			u := visit(t, m, wasm.Options{Data: rows}, "#view=whatif&row=51")
 			u.showsWhatTheLibraryGives(m, rows, 50)
 			leaf := must(m.Predict(rows, model.PredictOptions{Output: model.Leaf})).Row(50)[eval[int](u, `+$("#path .note").textContent.split(" ")[1]`)]
 			u.click("#show-path")
@@ -92,7 +92,7 @@ func TestEveryXGBoostModelGivesTheLibrarysNumbers(t *testing.T) {
 func TestATrainedModelGivesTheLibrarysNumbersForEveryClass(t *testing.T) {
 	result, rows := trained()
 	m := result.Model
-	u := visit(t, m, wasm.Options{Rows: rows}, "#view=whatif&row=16")
+	u := visit(t, m, wasm.Options{Data: rows}, "#view=whatif&row=16")
 	probabilities := must(m.Predict(rows, model.PredictOptions{})).Row(15)
 	best := slices.Index(probabilities, slices.Max(probabilities))
 	u.sees("#prediction .headline", m.Classes[best]+" is the most likely class")
@@ -107,7 +107,7 @@ func TestATrainedModelGivesTheLibrarysNumbersForEveryClass(t *testing.T) {
 func TestStartMarginsAndTheBestRoundCount(t *testing.T) {
 	m, rows := rentModel(), rentRows()
 	m.BestRounds, rows.BaseMargin = 1, []float32{100, 200, 300}
-	u := visit(t, m, wasm.Options{Rows: rows}, "#view=whatif&row=2")
+	u := visit(t, m, wasm.Options{Data: rows}, "#view=whatif&row=2")
 	u.sees("#prediction .headline", "201")
 	u.showsWhatTheLibraryGives(m, rows, 1)
 	u.choose("#rounds", "All 2 rounds")
@@ -125,7 +125,7 @@ func TestALargeModelIsUnpackedAndExplainedInParts(t *testing.T) {
 		}
 		m.RoundEnds = append(m.RoundEnds, len(m.Trees))
 	}
-	u := visit(t, m, wasm.Options{Rows: rows}, "#view=whatif&output=0&tree="+strconv.Itoa(len(m.Trees)-1))
+	u := visit(t, m, wasm.Options{Data: rows}, "#view=whatif&output=0&tree="+strconv.Itoa(len(m.Trees)-1))
 	first := must(rows.Subset([]int{0}))
 	leaves := must(m.Predict(first, model.PredictOptions{Output: model.Leaf})).Values
 	u.sees("#path", "Leaf "+strconv.Itoa(int(leaves[len(leaves)-1]))+" adds")

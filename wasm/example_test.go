@@ -30,7 +30,7 @@ func ExampleExport() {
 	err = wasm.Export(filepath.Join(dir, "rents.html"), result.Model, wasm.Options{
 		Title:   "Rents",
 		History: result.History,
-		Rows:    flats, // whoever has the page can read these
+		Data:    flats, // whoever has the page can read these
 	})
 	if err != nil {
 		log.Fatal(err)

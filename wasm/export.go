@@ -18,7 +18,7 @@ import (
 	"github.com/coppice-ml/coppice/wasm/internal/pack"
 )
 
-// DefaultMaxRows is how many of Options.Rows a page holds when Options.MaxRows is 0.
+// DefaultMaxRows is how many rows of Options.Data a page holds when Options.MaxRows is 0.
 const DefaultMaxRows = 200
 
 // maxNodes is what fits, with room to work, in the 4 GiB that WebAssembly can address.
@@ -30,8 +30,8 @@ type Options struct {
 	Title string
 	// History adds the learning curves and the memory timeline of the run that made the model.
 	History *booster.History
-	// Rows offers rows to try the model on. Whoever has the page can read their features and labels.
-	Rows *data.Dataset
+	// Data offers rows to try the model on. Whoever has the page can read their features and labels.
+	Data *data.Dataset
 	// MaxRows is the most rows to embed; from a longer dataset they are taken at even steps.
 	MaxRows int
 }
@@ -63,8 +63,8 @@ func newPage(m *model.Model, opts Options) (*page, error) {
 		err = fmt.Errorf("MaxRows is %d; it cannot be negative", opts.MaxRows)
 	case m != nil:
 		err = p.addModel(m, opts)
-	case opts.Rows != nil || opts.History != nil:
-		err = errors.New("a page without a model cannot hold Rows or a History")
+	case opts.Data != nil || opts.History != nil:
+		err = errors.New("a page without a model cannot hold Data or a History")
 	case p.title == "":
 		p.title = "Coppice model viewer"
 	}
@@ -88,7 +88,7 @@ func (p *page) addModel(m *model.Model, opts Options) error {
 	if p.title == "" {
 		p.title = "Coppice model"
 	}
-	rows, err := newSample(m, opts.Rows, opts.MaxRows)
+	rows, err := newSample(m, opts.Data, opts.MaxRows)
 	if err != nil {
 		return fmt.Errorf("rows: %w", err)
 	}

@@ -34,7 +34,7 @@ func TestAPageAddsAtMostOneAndAHalfMegabytesToTheCompressedModel(t *testing.T) {
 }
 
 func TestTheSameArgumentsGiveTheSameBytes(t *testing.T) {
-	opts := wasm.Options{Title: "Rents", Rows: rentRows(), History: rentHistory()}
+	opts := wasm.Options{Title: "Rents", Data: rentRows(), History: rentHistory()}
 	if exported := string(must(os.ReadFile(export(t, rentModel(), opts)))); exported != write(rentModel(), opts) {
 		t.Error("Export and Write differ")
 	}
@@ -49,12 +49,12 @@ func TestAPageHoldsOnlyTheRowsThatWereAskedFor(t *testing.T) {
 		return content.Rows.Numbers
 	}
 	if got := embedded(wasm.Options{History: result.History}); got != nil {
-		t.Errorf("without Rows the page holds rows %v", got)
+		t.Errorf("without Data the page holds rows %v", got)
 	}
-	if got := embedded(wasm.Options{Rows: rows}); len(got) != wasm.DefaultMaxRows {
+	if got := embedded(wasm.Options{Data: rows}); len(got) != wasm.DefaultMaxRows {
 		t.Errorf("by default the page holds %d rows", len(got))
 	}
-	if got := embedded(wasm.Options{Rows: rows, MaxRows: 3}); !slices.Equal(got, []int{1, 1001, 2001}) {
+	if got := embedded(wasm.Options{Data: rows, MaxRows: 3}); !slices.Equal(got, []int{1, 1001, 2001}) {
 		t.Errorf("with MaxRows 3 the page holds rows %v", got)
 	}
 }
@@ -65,7 +65,7 @@ func TestColumnsThatTheModelDoesNotReadStayOut(t *testing.T) {
 	wider.Features = append(wider.Features, model.Feature{Name: "salary"})
 	annotated := rentModel()
 	annotated.Attributes = map[string]string{"owner": "someone"}
-	if write(annotated, wasm.Options{Rows: wider}) != write(rentModel(), wasm.Options{Rows: rentRows()}) {
+	if write(annotated, wasm.Options{Data: wider}) != write(rentModel(), wasm.Options{Data: rentRows()}) {
 		t.Error("an extra column or an attribute changed the page")
 	}
 }
@@ -80,11 +80,11 @@ func TestBadArgumentsGetAnErrorAndLeaveTheOldFile(t *testing.T) {
 		opts  wasm.Options
 	}{
 		"tree 1":          {broken, wasm.Options{}},
-		"floor":           {rentModel(), wasm.Options{Rows: renamed}},
-		"BaseMargin":      {rentModel(), wasm.Options{Rows: offset}},
-		"no rows":         {rentModel(), wasm.Options{Rows: &data.Dataset{}}},
+		"floor":           {rentModel(), wasm.Options{Data: renamed}},
+		"BaseMargin":      {rentModel(), wasm.Options{Data: offset}},
+		"no rows":         {rentModel(), wasm.Options{Data: &data.Dataset{}}},
 		"MaxRows":         {rentModel(), wasm.Options{MaxRows: -1}},
-		"without a model": {nil, wasm.Options{Rows: rentRows()}},
+		"without a model": {nil, wasm.Options{Data: rentRows()}},
 	} {
 		path := writeFile(t, "page.html", "old")
 		if err := wasm.Export(path, c.model, c.opts); err == nil || !strings.Contains(err.Error(), want) {

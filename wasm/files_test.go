@@ -47,7 +47,7 @@ func TestComparingMatchesFeaturesAndCategoriesByName(t *testing.T) {
 			{Left: -1, Right: -1, Value: -1, Cover: 1}, {Left: -1, Right: -1, Value: 7, Cover: 1},
 		}}},
 	}
-	u := visit(t, rentModel(), wasm.Options{Title: "Rents", Rows: rentRows()}, "")
+	u := visit(t, rentModel(), wasm.Options{Title: "Rents", Data: rentRows()}, "")
 	u.drop(saveModel(t, "other.json", other), toCompare)
 	u.sees("#first", "Rents 8.75")
 	u.sees("#second", "other.json 27", "reads missing: age.")
@@ -64,7 +64,7 @@ func TestABadFileGetsAMessageAndChangesNothing(t *testing.T) {
 		must(0, os.Truncate(path, 600<<20))
 		return path
 	}
-	u := visit(t, rentModel(), wasm.Options{Title: "Rents", Rows: rentRows()}, "#view=whatif")
+	u := visit(t, rentModel(), wasm.Options{Title: "Rents", Data: rentRows()}, "#view=whatif")
 	for path, want := range map[string]string{
 		writeFile(t, "empty.json", ""):                 "it is empty",
 		writeFile(t, "cut.json", good[:len(good)/2]):   "cut.json was not opened: ",
@@ -94,7 +94,7 @@ func TestNamesStayText(t *testing.T) {
 	rows.Name, rows.Features, rows.Classes, rows.Label = markup, m.Features, m.Classes, []float32{1, 0, 1}
 	history.Device, history.Curves[0].Dataset, history.Curves[0].Metric = markup, markup, markup
 
-	u := visit(t, m, wasm.Options{Title: markup, Rows: rows, History: history}, "")
+	u := visit(t, m, wasm.Options{Title: markup, Data: rows, History: history}, "")
 	u.drop(saveModel(t, "<img src=x>.json", m), toCompare)
 	for _, view := range []string{"overview", "whatif", "splits", "compare", "tree"} {
 		u.click("#tab-" + view)

@@ -45,7 +45,7 @@ func TestTheOverviewSumsUpTheModelAndItsRun(t *testing.T) {
 }
 
 func TestEditingARowUpdatesEverything(t *testing.T) {
-	u := visit(t, rentModel(), wasm.Options{Rows: rentRows()}, "#view=whatif")
+	u := visit(t, rentModel(), wasm.Options{Data: rentRows()}, "#view=whatif")
 	u.sees("#prediction .headline", "8.75")
 	u.sees("#path", "area < 50? 30 yes city in {Oslo, 東京}? Oslo yes Leaf 4 adds −1")
 	u.choose("#field-1", "Lima")
@@ -73,7 +73,7 @@ func TestEditingARowUpdatesEverything(t *testing.T) {
 }
 
 func TestTheURLLeadsBackToTheSameSight(t *testing.T) {
-	path := export(t, rentModel(), wasm.Options{Rows: rentRows()})
+	path := export(t, rentModel(), wasm.Options{Data: rentRows()})
 	u := newUser(t)
 	u.open(path, "#view=whatif")
 	u.choose("#row-picker", "Row 2")
@@ -98,7 +98,7 @@ func TestTheURLLeadsBackToTheSameSight(t *testing.T) {
 }
 
 func TestSplitsAreFoundByFeatureAndByCategory(t *testing.T) {
-	u := visit(t, rentModel(), wasm.Options{Rows: rentRows()}, "#view=splits")
+	u := visit(t, rentModel(), wasm.Options{Data: rentRows()}, "#view=splits")
 	u.sees("#thresholds", "2 thresholds")
 	u.sees("#split-list", "2 splits on area", "< 50 yes 0 0 100 60 < 80 no 0 1 40 15")
 	u.sees("#effect", "Effect of area on row 1", "this row: 30", "With this feature missing: 8.75")
@@ -134,7 +134,7 @@ func TestModelsWithoutTreesOrSplitsOpen(t *testing.T) {
 
 func TestEveryViewFitsAPhoneAndNamesItsControls(t *testing.T) {
 	result, rows := trained()
-	u := visit(t, result.Model, wasm.Options{Title: strings.Repeat("A long title ", 20), Rows: rows, History: result.History}, "")
+	u := visit(t, result.Model, wasm.Options{Title: strings.Repeat("A long title ", 20), Data: rows, History: result.History}, "")
 	u.drop(saveModel(t, strings.Repeat("other_", 20)+".json", result.Model), toCompare)
 	for _, width := range []int64{screenWidth, 760, 360} {
 		u.do(chromedp.EmulateViewport(width, 740))

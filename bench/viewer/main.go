@@ -112,7 +112,7 @@ func (w workload) export(path string) (pageSize, modelSize int, err error) {
 	fmt.Printf("%d trees of depth %d, %d nodes\n", len(m.Trees), w.depth, nodes)
 	var page, file bytes.Buffer
 	zipper := gzip.NewWriter(&file)
-	err = errors.Join(wasm.Write(&page, m, wasm.Options{Rows: rows}), m.Write(zipper, model.UBJSON), zipper.Close())
+	err = errors.Join(wasm.Write(&page, m, wasm.Options{Data: rows}), m.Write(zipper, model.UBJSON), zipper.Close())
 	return page.Len(), file.Len(), errors.Join(err, os.WriteFile(path, page.Bytes(), 0o600))
 }
 

@@ -15,8 +15,8 @@ func NewDense[T float32 | float64](values []T, cols int, missing ...T) (*Dense, 
 	return fillDense(len(values)/cols, cols, missing, func(row, col int) T { return values[row*cols+col] })
 }
 
-// FromRows copies rows of equal length into a matrix. NaN is missing, and so is any value listed in missing.
-func FromRows[T float32 | float64](rows [][]T, missing ...T) (*Dense, error) {
+// DenseFromRows copies rows of equal length into a matrix. NaN is missing, and so is any value listed in missing.
+func DenseFromRows[T float32 | float64](rows [][]T, missing ...T) (*Dense, error) {
 	if len(rows) == 0 {
 		return &Dense{}, nil
 	}
@@ -28,8 +28,8 @@ func FromRows[T float32 | float64](rows [][]T, missing ...T) (*Dense, error) {
 	return fillDense(len(rows), len(rows[0]), missing, func(row, col int) T { return rows[row][col] })
 }
 
-// FromMatrix copies a matrix such as gonum's mat.Matrix. NaN is missing, and so is any value listed in missing.
-func FromMatrix(m interface {
+// DenseFromMatrix copies a matrix such as gonum's mat.Matrix. NaN is missing, and so is any value listed in missing.
+func DenseFromMatrix(m interface {
 	Dims() (rows, cols int)
 	At(row, col int) float64
 }, missing ...float64,

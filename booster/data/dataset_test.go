@@ -136,9 +136,9 @@ func (timesTable) At(i, j int) float64 { return float64((i + 1) * (j + 2)) }
 
 func TestConstructors(t *testing.T) {
 	for name, build := range map[string]func() (*Dense, error){
-		"NewDense":   func() (*Dense, error) { return NewDense([]float32{2, -9, 4, 6}, 2, -9) },
-		"FromRows":   func() (*Dense, error) { return FromRows([][]float64{{2, math.NaN()}, {4, 6}}) },
-		"FromMatrix": func() (*Dense, error) { return FromMatrix(timesTable{}, 3) },
+		"NewDense":        func() (*Dense, error) { return NewDense([]float32{2, -9, 4, 6}, 2, -9) },
+		"DenseFromRows":   func() (*Dense, error) { return DenseFromRows([][]float64{{2, math.NaN()}, {4, 6}}) },
+		"DenseFromMatrix": func() (*Dense, error) { return DenseFromMatrix(timesTable{}, 3) },
 	} {
 		if x, err := build(); err != nil || x.Cols != 2 || describe(&Dataset{X: x}) != "[2 NaN 4 6] []" {
 			t.Errorf("%s gave %v, %v", name, x, err)
@@ -146,9 +146,9 @@ func TestConstructors(t *testing.T) {
 	}
 	_, err := NewDense([]float64{1, 2, 3}, 2)
 	wantError(t, err, "whole rows")
-	_, err = FromRows([][]float32{{1}, {1, 2}})
+	_, err = DenseFromRows([][]float32{{1}, {1, 2}})
 	wantError(t, err, "row 1 has 2")
-	_, err = FromRows([][]float64{{1, 1e300}})
+	_, err = DenseFromRows([][]float64{{1, 1e300}})
 	wantError(t, err, "row 0, column 1")
 	_, err = NewSparse(1, []int{0}, nil, nil, 0)
 	wantError(t, err, "Absent")

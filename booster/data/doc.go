@@ -13,7 +13,7 @@
 // parquet and xlsx read those formats.
 //
 // For values in memory there is [FromStructs], or a Dataset literal around a matrix from [NewDense],
-// [FromRows], [FromMatrix] or [NewSparse]. All values are float32, and NaN is missing.
+// [DenseFromRows], [DenseFromMatrix] or [NewSparse]. All values are float32, and NaN is missing.
 //
 // Rows that do not fit in memory stay on disk with [TableOptions.Paged] or [FromBatches].
 package data

@@ -43,7 +43,7 @@ func ExampleFromStructs() {
 }
 
 func ExampleDataset_Split() {
-	x, err := data.FromRows([][]float64{{1, 5}, {2, -999}, {3, 7}, {4, 8}}, -999)
+	x, err := data.DenseFromRows([][]float64{{1, 5}, {2, -999}, {3, 7}, {4, 8}}, -999)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -69,7 +69,7 @@ func (v *validation) run(cmd *cobra.Command, path string) error {
 	canStratify := groups == nil && len(ds.Group) == 0 && len(ds.Label) == ds.Rows()
 	bar := progress{con: v.con, every: v.logEvery}
 	opts := booster.CVOptions{
-		Folds: v.folds, Stratify: v.stratify && (canStratify || v.flags.Changed("stratify")), Groups: groups, Seed: seedOf(params),
+		Folds: v.folds, Stratify: v.stratify && (canStratify || v.flags.Changed("stratify")), KeepTogether: groups, Seed: seedOf(params),
 		Rounds: v.rounds, EarlyStopping: v.earlyStopping, EvalTrain: v.evalTrain, Device: v.gpu, Threads: v.threads,
 		OnRound: func(round *booster.CVRound) error {
 			if round.Done == 1 {

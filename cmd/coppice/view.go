@@ -69,7 +69,7 @@ func (v *viewing) run(modelPath string) (err error) {
 		}
 	}
 	if v.rows != "" {
-		if v.page.Rows, err = v.read(v.rows, shapeOfModel(m)); err != nil {
+		if v.page.Data, err = v.read(v.rows, shapeOfModel(m)); err != nil {
 			return err
 		}
 	}
@@ -79,8 +79,8 @@ func (v *viewing) run(modelPath string) (err error) {
 	if err := wasm.Export(v.out, m, v.page); err != nil {
 		return err
 	}
-	if v.page.Rows != nil {
-		v.con.note("The page reveals %s of %s", counted(min(v.page.Rows.Rows(), v.page.MaxRows), "row"), v.rows)
+	if v.page.Data != nil {
+		v.con.note("The page reveals %s of %s", counted(min(v.page.Data.Rows(), v.page.MaxRows), "row"), v.rows)
 	}
 	v.con.note("Saved %s; open it in any browser", v.out)
 	return nil

@@ -38,7 +38,7 @@ func Example() {
 
 	labels := data.Dataset{Label: []float32{10.5, 30.5, 10.5, 30.5}}
 	result := must(gorgonia.Train(context.Background(), gpu, x, labels, booster.Params{}, booster.Options{Rounds: 50}))
-	predictor := must(gorgonia.NewPredictor(gpu, result.Model, gorgonia.Options{}))
+	predictor := must(gorgonia.NewPredictor(gpu, result.Model, gorgonia.PredictorOptions{}))
 	err := errors.Join(
 		predictor.Predict(out, x, model.PredictOptions{}),
 		predictor.Close(),

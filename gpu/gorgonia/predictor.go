@@ -14,8 +14,8 @@ import (
 	"github.com/coppice-ml/coppice/gpu/internal/predict"
 )
 
-// Options adjusts a predictor.
-type Options struct {
+// PredictorOptions adjusts a predictor.
+type PredictorOptions struct {
 	// MemoryLimit caps the device memory of the model and the working buffers, in bytes. Zero means no limit.
 	MemoryLimit int64
 }
@@ -29,8 +29,8 @@ type Predictor struct {
 }
 
 // NewPredictor copies a model into a context, which must outlive the predictor.
-func NewPredictor(context cu.CUContext, m *model.Model, options Options) (*Predictor, error) {
-	d, err := adopt(context)
+func NewPredictor(gpu cu.CUContext, m *model.Model, options PredictorOptions) (*Predictor, error) {
+	d, err := adopt(gpu)
 	if err != nil {
 		return nil, err
 	}
