@@ -1,6 +1,10 @@
 package data
 
-import "math"
+import (
+	"math"
+
+	"github.com/coppice-ml/coppice/internal/matrix"
+)
 
 // Dense is a matrix stored row after row, with NaN for a missing value.
 type Dense struct {
@@ -51,15 +55,5 @@ func (m *Sparse) SparseRow(row int) (indices []int32, values []float32, absent f
 
 // ReadRows spreads rows out into buf.
 func (m *Sparse) ReadRows(first, count int, buf []float32) []float32 {
-	for i := range count {
-		indices, values, absent := m.SparseRow(first + i)
-		row := buf[i*m.Cols : (i+1)*m.Cols]
-		for col := range row {
-			row[col] = absent
-		}
-		for at, col := range indices {
-			row[col] = values[at]
-		}
-	}
-	return buf[:count*m.Cols]
+	return matrix.Spread(m, first, count, buf)
 }

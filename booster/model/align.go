@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/coppice-ml/coppice/internal/matrix"
 )
 
 // Unseen reports the values of one feature that are not among the model's categories.
@@ -55,13 +57,13 @@ func Align(features []Feature, t Table) (Matrix, []Unseen, error) {
 	if t == nil || t.Matrix() == nil {
 		return nil, nil, errors.New("there is no data: the table has no matrix")
 	}
-	matrix, columns := t.Matrix(), t.Columns()
-	if checked, ok := matrix.(interface{ Validate() error }); ok {
+	x, columns := t.Matrix(), t.Columns()
+	if checked, ok := x.(interface{ Validate() error }); ok {
 		if err := checked.Validate(); err != nil {
 			return nil, nil, err
 		}
 	}
-	_, width := matrix.Dims()
+	_, width := x.Dims()
 	if len(columns) > 0 && len(columns) != width {
 		return nil, nil, fmt.Errorf("the data describes %d columns but has %d", len(columns), width)
 	}
@@ -70,7 +72,7 @@ func Align(features []Feature, t Table) (Matrix, []Unseen, error) {
 		return nil, nil, err
 	}
 	if len(columns) == 0 {
-		return matrix, nil, nil
+		return x, nil, nil
 	}
 	same := width == len(features)
 	var recoders []*recoder
@@ -85,16 +87,16 @@ func Align(features []Feature, t Table) (Matrix, []Unseen, error) {
 		same = same && source == i
 	}
 	if same && len(recoders) == 0 {
-		return matrix, nil, nil
+		return x, nil, nil
 	}
-	unseen, err := findUnseen(matrix, recoders)
+	unseen, err := findUnseen(x, recoders)
 	if err != nil {
 		return nil, nil, err
 	}
-	if sparse, ok := matrix.(sparseMatrix); ok {
+	if sparse, ok := x.(matrix.Sparse); ok {
 		return alignSparse(sparse, sources, recoders), unseen, nil
 	}
-	return &alignedView{matrix: matrix, sources: sources, recoders: recoders}, unseen, nil
+	return &alignedView{x: x, sources: sources, recoders: recoders}, unseen, nil
 }
 
 func hasNames(features []Feature) bool {
@@ -234,13 +236,13 @@ func (r *recoder) label(value float32) string {
 	return formatNumber(value)
 }
 
-func findUnseen(matrix Matrix, recoders []*recoder) ([]Unseen, error) {
+func findUnseen(x Matrix, recoders []*recoder) ([]Unseen, error) {
 	reports := make([]Unseen, len(recoders))
 	sources := make([]int, len(recoders))
 	for i, r := range recoders {
 		sources[i] = r.source
 	}
-	scanColumns(matrix, sources, func(row, i int, value float32) {
+	scanColumns(x, sources, func(row, i int, value float32) {
 		r, report := recoders[i], &reports[i]
 		if isMissing(value) || !isMissing(r.recode(value)) {
 			return

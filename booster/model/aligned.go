@@ -3,26 +3,17 @@ package model
 import (
 	"cmp"
 	"slices"
-	"sync"
+
+	"github.com/coppice-ml/coppice/internal/matrix"
 )
 
-// sparseMatrix is a matrix that can give a row as its stored entries, in ascending order of
-// column, and the value of all the others.
-type sparseMatrix interface {
-	Matrix
-	SparseRow(row int) (indices []int32, values []float32, absent float32)
-}
-
-// rowsPerRead is how many rows of the given width make a buffer that stays in the cache.
-func rowsPerRead(width int) int { return max(1, (32<<10)/max(width, 1)) }
-
 // scanColumns visits the values of some columns, row after row; i is a position in columns.
-func scanColumns(matrix Matrix, columns []int, visit func(row, i int, value float32)) {
+func scanColumns(x Matrix, columns []int, visit func(row, i int, value float32)) {
 	if len(columns) == 0 {
 		return
 	}
-	rows, width := matrix.Dims()
-	if sparse, ok := matrix.(sparseMatrix); ok {
+	rows, width := x.Dims()
+	if sparse, ok := x.(matrix.Sparse); ok {
 		for row := range rows {
 			indices, values, absent := sparse.SparseRow(row)
 			for i, column := range columns {
@@ -35,51 +26,32 @@ func scanColumns(matrix Matrix, columns []int, visit func(row, i int, value floa
 		}
 		return
 	}
-	step := rowsPerRead(width)
-	buf := make([]float32, min(step, rows)*width)
-	for first := 0; first < rows; first += step {
-		count := min(step, rows-first)
-		values := matrix.ReadRows(first, count, buf)
+	matrix.EachRun(x, 0, rows, func(done, count int, values []float32) {
 		for row := range count {
 			for i, column := range columns {
-				visit(first+row, i, values[row*width+column])
+				visit(done+row, i, values[row*width+column])
 			}
 		}
-	}
+	})
 }
 
 // alignedView reorders and recodes the columns of a matrix as they are read.
 type alignedView struct {
-	matrix   Matrix
+	x        Matrix
 	sources  []int
 	recoders []*recoder
-	buffers  sync.Pool
 }
 
 func (v *alignedView) Dims() (rows, cols int) {
-	rows, _ = v.matrix.Dims()
+	rows, _ = v.x.Dims()
 	return rows, len(v.sources)
 }
 
 func (v *alignedView) ReadRows(first, count int, buf []float32) []float32 {
-	_, width := v.matrix.Dims()
-	step := rowsPerRead(width)
-	scratch, ok := v.buffers.Get().(*[]float32)
-	if !ok {
-		scratch = new(make([]float32, step*width))
-	}
-	defer v.buffers.Put(scratch)
-	for done := 0; done < count; done += step {
-		rows := min(step, count-done)
-		values := v.matrix.ReadRows(first+done, rows, *scratch)
-		for row := range rows {
-			from, to := values[row*width:], buf[(done+row)*len(v.sources):]
-			for i, source := range v.sources {
-				to[i] = from[source]
-			}
-			for _, r := range v.recoders {
-				to[r.feature] = r.recode(to[r.feature])
-			}
+	matrix.Pick(buf, v.x, first, count, v.sources)
+	for _, r := range v.recoders {
+		for at := r.feature; at < count*len(v.sources); at += len(v.sources) {
+			buf[at] = r.recode(buf[at])
 		}
 	}
 	return buf[:count*len(v.sources)]
@@ -94,8 +66,8 @@ type sparseCopy struct {
 	absent  float32
 }
 
-func alignSparse(matrix sparseMatrix, sources []int, recoders []*recoder) *sparseCopy {
-	rows, width := matrix.Dims()
+func alignSparse(x matrix.Sparse, sources []int, recoders []*recoder) *sparseCopy {
+	rows, width := x.Dims()
 	out := &sparseCopy{cols: len(sources), starts: make([]int, 1, rows+1), absent: missing}
 	// Recoded columns get an entry of their own below, because an absent zero is a category too.
 	targets := slices.Repeat([]int32{-1}, width)
@@ -111,7 +83,7 @@ func alignSparse(matrix sparseMatrix, sources []int, recoders []*recoder) *spars
 	}
 	var entries []entry
 	for row := range rows {
-		indices, values, absent := matrix.SparseRow(row)
+		indices, values, absent := x.SparseRow(row)
 		out.absent, entries = absent, entries[:0]
 		for at, column := range indices {
 			if targets[column] >= 0 {
@@ -142,15 +114,5 @@ func (s *sparseCopy) SparseRow(row int) (indices []int32, values []float32, abse
 }
 
 func (s *sparseCopy) ReadRows(first, count int, buf []float32) []float32 {
-	buf = buf[:count*s.cols]
-	for i := range buf {
-		buf[i] = s.absent
-	}
-	for row := range count {
-		indices, values, _ := s.SparseRow(first + row)
-		for at, column := range indices {
-			buf[row*s.cols+int(column)] = values[at]
-		}
-	}
-	return buf
+	return matrix.Spread(s, first, count, buf)
 }

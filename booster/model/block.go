@@ -1,6 +1,9 @@
 package model
 
-import "github.com/coppice-ml/coppice/booster/model/internal/lanes"
+import (
+	"github.com/coppice-ml/coppice/booster/model/internal/lanes"
+	"github.com/coppice-ml/coppice/internal/matrix"
+)
 
 // block holds the keys of some rows, group after group.
 type block struct {
@@ -36,18 +39,18 @@ func (b *block) rowKeys(row int) []int32 {
 	return b.keys[(row-lane)*b.forest.keysPerRow+lane:]
 }
 
-func (b *block) load(matrix Matrix, first, rows int) {
+func (b *block) load(x Matrix, first, rows int) {
 	b.rows = rows
-	if sparse, ok := matrix.(sparseMatrix); ok {
+	if sparse, ok := x.(matrix.Sparse); ok {
 		b.loadSparse(sparse, first)
 		return
 	}
-	_, width := matrix.Dims()
-	step := min(rows, wholeGroups(rowsPerRead(width)))
+	_, width := x.Dims()
+	step := min(rows, wholeGroups(matrix.RunRows(width)))
 	b.buf = resized(b.buf, step*width)
 	for done := 0; done < rows; done += step {
 		count := min(step, rows-done)
-		values := matrix.ReadRows(first+done, count, b.buf)
+		values := x.ReadRows(first+done, count, b.buf)
 		for row := 0; row < count; row += lanes.Count {
 			lanes.StoreGroup(b.forest.inputs, b.rowKeys(done+row), values[row*width:min(row+lanes.Count, count)*width], width)
 		}
@@ -55,10 +58,10 @@ func (b *block) load(matrix Matrix, first, rows int) {
 }
 
 // loadSparse takes time for the stored entries only: it undoes those of the block before.
-func (b *block) loadSparse(matrix sparseMatrix, first int) {
+func (b *block) loadSparse(x matrix.Sparse, first int) {
 	f := b.forest
 	if !b.hasBackground {
-		_, _, b.background = matrix.SparseRow(first)
+		_, _, b.background = x.SparseRow(first)
 		b.hasBackground = true
 		for row := range len(b.keys) / f.keysPerRow {
 			keys := b.rowKeys(row)
@@ -72,7 +75,7 @@ func (b *block) loadSparse(matrix sparseMatrix, first int) {
 	}
 	b.changed = b.changed[:0]
 	for row := range b.rows {
-		indices, values, _ := matrix.SparseRow(first + row)
+		indices, values, _ := x.SparseRow(first + row)
 		keys := b.rowKeys(row)
 		for at, column := range indices {
 			if i := f.inputOf[column]; i >= 0 {

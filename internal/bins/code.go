@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/matrix"
 	"github.com/coppice-ml/coppice/internal/pagefile"
 	"github.com/coppice-ml/coppice/internal/treemath"
 )
@@ -26,7 +27,8 @@ type coder struct {
 func (b *Binner) Code(ctx context.Context, x model.Matrix, layout *Layout, buffer []uint8) (_ *Matrix, err error) {
 	rows, _ := x.Dims()
 	m := &Matrix{Rows: rows, PageRows: max(rows, 1), columns: len(layout.Columns)}
-	m.makeLists(x, layout)
+	stored := storedCounts(x)
+	m.makeLists(stored, layout)
 	if len(buffer) == 0 {
 		buffer = make([]uint8, rows*m.columns)
 	} else {
@@ -37,8 +39,8 @@ func (b *Binner) Code(ctx context.Context, x model.Matrix, layout *Layout, buffe
 	}
 	c := &coder{Binner: b, x: x, layout: layout, out: m}
 	codePage := c.densePages(ctx)
-	if IsSparse(x) && rows > 0 {
-		columns := transpose(x)
+	if sparse, ok := x.(matrix.Sparse); ok && rows > 0 {
+		columns := transpose(b.Pool, sparse, stored)
 		defer b.borrow(columns.bytes())()
 		codePage = func() { c.sparsePage(ctx, columns) }
 	}
@@ -59,8 +61,8 @@ func (b *Binner) Code(ctx context.Context, x model.Matrix, layout *Layout, buffe
 	return m, nil
 }
 
-func (m *Matrix) makeLists(x model.Matrix, layout *Layout) {
-	stored, entries := storedCounts(x), int64(0)
+func (m *Matrix) makeLists(stored []int64, layout *Layout) {
+	entries := int64(0)
 	for _, feature := range layout.Lists {
 		list := treemath.List{Start: entries, Count: int32(stored[feature])}
 		if layout.absentIsZero {

@@ -2,7 +2,7 @@
 //
 // A feature's bin edges depend only on which values it holds and how often, and are chosen from a
 // few exact order statistics. So sorting on a CPU, sorting on a GPU and counting across pages or
-// workers all give the same edges.
+// workers all give the same edges. With weights, each row counts as often as [Masses] says.
 package bins
 
 import (
@@ -104,68 +104,4 @@ func Edges(summary []Boundary, present, maxBin int) []float32 {
 		}
 	}
 	return edges
-}
-
-// sortedColumn is a feature's keys in order, with zeros that a sparse matrix did not store.
-type sortedColumn struct {
-	keys   []uint32
-	zeros  int
-	zeroAt int
-}
-
-func newSortedColumn(keys []uint32, zeros int) sortedColumn {
-	present, _ := slices.BinarySearch(keys, MissingKey)
-	zeroAt, _ := slices.BinarySearch(keys, Key(0))
-	return sortedColumn{keys[:present], zeros, zeroAt}
-}
-
-func (c *sortedColumn) size() int { return len(c.keys) + c.zeros }
-
-func (c *sortedColumn) at(rank int) uint32 {
-	switch {
-	case rank < c.zeroAt:
-		return c.keys[rank]
-	case rank < c.zeroAt+c.zeros:
-		return Key(0)
-	}
-	return c.keys[rank-c.zeros]
-}
-
-func (c *sortedColumn) below(key uint32) int {
-	count, _ := slices.BinarySearch(c.keys, key)
-	if key > Key(0) {
-		count += c.zeros
-	}
-	return count
-}
-
-// next is the rank of the first value above the one at rank.
-func (c *sortedColumn) next(rank int) int {
-	if key := c.at(rank); rank+1 < c.size() && c.at(rank+1) == key {
-		return c.below(key + 1)
-	}
-	return rank + 1
-}
-
-// summarize appends the summary that Probes describes.
-func (c *sortedColumn) summarize(summary []Boundary, probes int) []Boundary {
-	start, rank := len(summary), 0
-	for ; rank < c.size() && len(summary)-start < probes; rank = c.next(rank) {
-		summary = append(summary, Boundary{c.at(rank), uint32(rank)})
-	}
-	if rank == c.size() {
-		return summary
-	}
-	summary, rank = summary[:start], 0
-	for probe := range int64(probes) {
-		at := int(probe * int64(c.size()) / int64(probes))
-		if at < rank {
-			continue
-		}
-		summary = append(summary, Boundary{c.at(at), uint32(c.below(c.at(at)))})
-		if rank = c.next(at); rank < c.size() {
-			summary = append(summary, Boundary{c.at(rank), uint32(rank)})
-		}
-	}
-	return summary
 }

@@ -12,7 +12,7 @@ func edgesOf(values []float32, zeros, maxBin int) []float32 {
 	for i, value := range values {
 		keys[i] = Key(value)
 	}
-	return new(sorter).edges(keys, zeros, maxBin)
+	return new(sorter).edges(column{keys: keys, zeros: zeros}, maxBin)
 }
 
 func binSizes(values, edges []float32) []int {

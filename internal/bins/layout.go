@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/matrix"
 	"github.com/coppice-ml/coppice/internal/treemath"
 )
 
@@ -103,7 +104,7 @@ func usable(feature *model.Feature, value float32) bool {
 // FindUnusable explains the first value that cannot be trained on, once one is known to be there.
 func FindUnusable(x model.Matrix, described []model.Feature) error {
 	rows, cols := x.Dims()
-	sparse, isSparse := x.(sparseMatrix)
+	sparse, isSparse := x.(matrix.Sparse)
 	buf := make([]float32, cols)
 	for row := range rows {
 		var indices []int32

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/matrix"
 	"github.com/coppice-ml/coppice/internal/pagefile"
 	"github.com/coppice-ml/coppice/internal/parallel"
 	"github.com/coppice-ml/coppice/internal/treemath"
@@ -59,15 +60,26 @@ func (l *Layout) ListEntries(x model.Matrix) (entries int) {
 	return entries
 }
 
-// CodingBytes is the temporary memory that Sketch and Code need at least.
-func CodingBytes(x model.Matrix) int {
-	rows, cols := x.Dims()
-	if !IsSparse(x) {
-		return 8 * rows
+// LeastBytes is the temporary memory that Sketch and Code need at least for the training rows.
+func (b *Binner) LeastBytes(x model.Matrix) int {
+	rows, _ := x.Dims()
+	if matrix.IsSparse(x) {
+		return CodingBytes(x) + 4*len(b.Weights)
 	}
+	return 2*keyBytes(len(b.Weights) > 0)*rows + 4*len(b.Weights)
+}
+
+// CodingBytes is the temporary memory that Code needs.
+func CodingBytes(x model.Matrix) int {
+	sparse, isSparse := x.(matrix.Sparse)
+	if !isSparse {
+		return 0
+	}
+	rows, cols := x.Dims()
 	entries := 0
-	for _, count := range storedCounts(x) {
-		entries += int(count)
+	for row := range rows {
+		indices, _, _ := sparse.SparseRow(row)
+		entries += len(indices)
 	}
 	return 8 * (entries + cols + 2)
 }

@@ -11,7 +11,7 @@ func (s *sketch) shareEdges(columns []sortedColumn, edges [][]float32) {
 	probes := Probes(s.MaxBin)
 	present := make([]int64, len(columns))
 	for i := range columns {
-		present[i] = int64(columns[i].size())
+		present[i] = int64(columns[i].size)
 	}
 	s.Team.Sum(present)
 	hits := make([]selection, len(columns))

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"unsafe"
 
 	"github.com/coppice-ml/coppice/booster/collective"
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/matrix"
 	"github.com/coppice-ml/coppice/internal/pagefile"
 	"github.com/coppice-ml/coppice/internal/parallel"
 	"github.com/coppice-ml/coppice/internal/team"
@@ -19,7 +21,9 @@ type Binner struct {
 	Team      *team.Team
 	Described []model.Feature
 	MaxBin    int
-	// Limit, unless 0, is the bytes that Sketch may sort in. It needs 8 a row at least.
+	// Weights are those of the training rows, or nil.
+	Weights []float32
+	// Limit, unless 0, is the bytes that Sketch may sort in. It needs LeastBytes at least.
 	Limit    int
 	CacheDir string
 	// Scratch, if not nil, is told each change in the bytes of temporary memory.
@@ -35,35 +39,31 @@ func (b *Binner) borrow(bytes int) (giveBack func()) {
 	return func() { b.Scratch(-bytes) }
 }
 
-// column is the keys of one feature, in any order, and the number of zeros that were not stored.
-type column struct {
-	keys  []uint32
-	zeros int
-}
-
 // sketch collects what a Layout needs to know of each feature.
 type sketch struct {
 	*Binner
 	edges      [][]float32
 	categories []int64
 	sorters    []sorter
+	// masses has one for each row, or is nil.
+	masses []uint32
 }
 
 // Sketch chooses the layout for the training rows of all workers.
 func (b *Binner) Sketch(ctx context.Context, x model.Matrix) (*Layout, error) {
 	rows, cols := x.Dims()
 	s := &sketch{Binner: b, edges: make([][]float32, cols), categories: make([]int64, cols), sorters: make([]sorter, b.Pool.Threads())}
-	width := b.Team.One(s.width(x), collective.Min)
+	s.masses = Masses(b.Weights, rows, b.MaxBin, b.Team)
+	width, stored := b.Team.One(s.width(x), collective.Min), storedCounts(x)
 	var err error
-	if IsSparse(x) {
-		s.addSparse(ctx, x, width)
+	if sparse, ok := x.(matrix.Sparse); ok {
+		s.addSparse(ctx, sparse, stored, width)
 	} else {
 		err = s.addDense(ctx, x, width)
 	}
 	if err := errors.Join(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	stored := storedCounts(x)
 	b.Team.Sum(stored)
 	b.Team.Reduce(s.categories, collective.Max)
 	rows = b.Team.One(rows, collective.Sum)
@@ -86,7 +86,7 @@ const (
 )
 
 func absentKind(x model.Matrix) int {
-	sparse, isSparse := x.(sparseMatrix)
+	sparse, isSparse := x.(matrix.Sparse)
 	if rows, _ := x.Dims(); !isSparse || rows == 0 {
 		return 0
 	}
@@ -100,7 +100,7 @@ func absentKind(x model.Matrix) int {
 // and to use what each cache line brings, and needs only a part of the input's memory.
 func (s *sketch) width(x model.Matrix) int {
 	rows, cols := x.Dims()
-	if IsSparse(x) {
+	if matrix.IsSparse(x) {
 		return max(min(cols/8, 512), s.Pool.Threads())
 	}
 	// A column that is being sorted takes twice its size.
@@ -108,12 +108,20 @@ func (s *sketch) width(x model.Matrix) int {
 	passes := (cols + most - 1) / most
 	width := (cols + passes - 1) / passes
 	if s.Limit > 0 && rows > 0 {
-		width = max(min(width, s.Limit/(8*rows)), 1)
+		width = max(min(width, (s.Limit-4*len(s.masses))/(2*keyBytes(s.masses != nil)*rows)), 1)
 	}
 	return width
 }
 
-// add takes the features from first on. It scrambles their keys.
+// keyBytes is the size of a key, with its mass if it has one.
+func keyBytes(weighted bool) int {
+	if weighted {
+		return 8
+	}
+	return 4
+}
+
+// add takes the features from first on. It scrambles their storage.
 func (s *sketch) add(ctx context.Context, first int, columns []column) {
 	sorted := make([]sortedColumn, len(columns))
 	// Only as many sorters as are needed at once take memory.
@@ -132,10 +140,9 @@ func (s *sketch) add(ctx context.Context, first int, columns []column) {
 		case described.Categorical:
 			s.categories[feature] = countCategories(c.keys)
 		case s.Team == nil:
-			s.edges[feature] = own.edges(c.keys, c.zeros, s.MaxBin)
+			s.edges[feature] = own.edges(c, s.MaxBin)
 		default:
-			copy(c.keys, own.sort(c.keys))
-			sorted[i] = newSortedColumn(c.keys, c.zeros)
+			sorted[i] = newSortedColumn(own.sortInPlace(c))
 		}
 	})
 	if s.Team != nil {
@@ -153,20 +160,33 @@ func countCategories(keys []uint32) int64 {
 	return int64(math.Min(float64(valueOf(largest))+1, MaxCategories))
 }
 
-func (s *sketch) addSparse(ctx context.Context, x model.Matrix, width int) {
-	all := transpose(x)
-	defer s.borrow(all.bytes())()
+func (s *sketch) addSparse(ctx context.Context, x matrix.Sparse, stored []int64, width int) {
+	all := transpose(s.Pool, x, stored)
+	defer s.borrow(all.bytes() + 4*len(s.masses))()
+	total, _ := x.Dims()
+	for _, mass := range s.masses {
+		total += int(mass) - 1
+	}
 	for first := 0; first < len(s.edges) && ctx.Err() == nil; first += width {
 		columns := make([]column, min(width, len(s.edges)-first))
 		s.Pool.For(len(columns), func(_, i int) {
-			_, values := all.column(first + i)
+			c := &columns[i]
+			rows, values := all.column(first + i)
 			// The values are not needed again, so the keys take their place.
-			columns[i].keys = unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
+			c.keys = unsafe.Slice((*uint32)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
 			for at, value := range values {
-				columns[i].keys[at] = Key(value)
+				c.keys[at] = Key(value)
 			}
-			if all.absent == 0 {
-				columns[i].zeros = all.allRows - len(values)
+			c.zeros = total - len(values)
+			if s.masses != nil {
+				c.masses = make([]uint32, len(rows), len(rows)+1)
+				for at, row := range rows {
+					c.masses[at] = s.masses[row]
+					c.zeros -= int(s.masses[row]) - 1
+				}
+			}
+			if all.absent != 0 {
+				c.zeros = 0
 			}
 		})
 		s.add(ctx, first, columns)
@@ -178,8 +198,8 @@ const mostPasses = 3
 
 func (s *sketch) addDense(ctx context.Context, x model.Matrix, width int) (err error) {
 	rows, cols := x.Dims()
-	keys := make([]uint32, width*rows)
-	defer s.borrow(4 * rows * (width + min(width, s.Pool.Threads())))()
+	keys, masses := make([]uint32, width*rows), make([][]uint32, width)
+	defer s.borrow(4*len(s.masses) + keyBytes(s.masses != nil)*rows*(width+min(width, s.Pool.Threads())))()
 	load := func(first, count int) error {
 		s.extract(ctx, x, keys, 0, rows, first, count)
 		return nil
@@ -199,9 +219,13 @@ func (s *sketch) addDense(ctx context.Context, x model.Matrix, width int) (err e
 		if err := load(first, len(columns)); err != nil {
 			return err
 		}
-		for i := range columns {
+		s.Pool.For(len(columns), func(_, i int) {
 			columns[i].keys = keys[i*rows : (i+1)*rows]
-		}
+			if s.masses != nil {
+				masses[i] = append(slices.Grow(masses[i][:0], rows+1), s.masses...)
+				columns[i].masses = masses[i]
+			}
+		})
 		s.add(ctx, first, columns)
 	}
 	return nil

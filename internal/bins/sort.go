@@ -5,39 +5,67 @@ import "slices"
 const (
 	digitBits = 11
 	digits    = 1 << digitBits
+	// Under fewKeys, clearing the counts of a radix sort costs more than comparing.
+	fewKeys = digits / 8
 )
+
+// column is the keys of one feature, in any order.
+type column struct {
+	keys []uint32
+	// masses holds the mass of each key, and has room for one more. It is nil when each has 1.
+	masses []uint32
+	// zeros is the mass of the zeros that a sparse matrix did not store.
+	zeros int
+}
 
 // sorter sorts one feature at a time, and keeps its buffers between them.
 type sorter struct {
-	spare   []uint32
+	spare   column
 	summary []Boundary
 }
 
-// edges finds the bin edges of a feature from its keys, which it scrambles, and its unstored zeros.
-func (s *sorter) edges(keys []uint32, zeros, maxBin int) []float32 {
-	column := newSortedColumn(s.sort(keys), zeros)
-	s.summary = column.summarize(s.summary[:0], Probes(maxBin))
-	return Edges(s.summary, column.size(), maxBin)
+// edges finds the bin edges of a feature, whose storage it scrambles.
+func (s *sorter) edges(c column, maxBin int) []float32 {
+	sorted := newSortedColumn(s.sort(c))
+	s.summary = sorted.summarize(s.summary[:0], Probes(maxBin))
+	return Edges(s.summary, sorted.size, maxBin)
 }
 
-// sort returns the keys in order, in their own storage or in the sorter's.
-func (s *sorter) sort(keys []uint32) []uint32 {
-	if len(keys) < digits/8 {
-		slices.Sort(keys)
-		return keys
+// sortInPlace is sort for a column that must outlast the sorter's next one.
+func (s *sorter) sortInPlace(c column) column {
+	sorted := s.sort(c)
+	copy(c.keys, sorted.keys)
+	copy(c.masses, sorted.masses)
+	return c
+}
+
+// sort returns the column in order, in its own storage or in the sorter's. A key without mass
+// becomes missing.
+func (s *sorter) sort(c column) column {
+	for i, mass := range c.masses {
+		if mass == 0 {
+			c.keys[i] = MissingKey
+		}
+	}
+	if len(c.keys) < fewKeys {
+		return sortFew(c)
 	}
 	var counts [3][digits]uint32
-	for _, key := range keys {
+	for _, key := range c.keys {
 		counts[0][key%digits]++
 		counts[1][key>>digitBits%digits]++
 		counts[2][key>>(2*digitBits)]++
 	}
-	s.spare = slices.Grow(s.spare[:0], len(keys))
-	from, to := keys, s.spare[:len(keys)]
+	s.spare.keys = slices.Grow(s.spare.keys[:0], len(c.keys))
+	from, to := c, column{keys: s.spare.keys[:len(c.keys)], zeros: c.zeros}
+	if c.masses != nil {
+		s.spare.masses = slices.Grow(s.spare.masses[:0], len(c.keys)+1)
+		to.masses = s.spare.masses[:len(c.keys)]
+	}
 	for pass := range counts {
 		shift := uint(pass*digitBits) % 32
 		starts := &counts[pass]
-		if int(starts[from[0]>>shift%digits]) == len(keys) {
+		if int(starts[from.keys[0]>>shift%digits]) == len(c.keys) {
 			continue
 		}
 		total := uint32(0)
@@ -45,12 +73,43 @@ func (s *sorter) sort(keys []uint32) []uint32 {
 			starts[digit] = total
 			total += count
 		}
-		for _, key := range from {
-			digit := key >> shift % digits
-			to[starts[digit]] = key
-			starts[digit]++
-		}
+		scatter(from, to, starts, shift)
 		from, to = to, from
 	}
 	return from
+}
+
+// scatter moves each key to the next place of its digit.
+func scatter(from, to column, starts *[digits]uint32, shift uint) {
+	keys, shift := to.keys, shift%32
+	if from.masses == nil {
+		for _, key := range from.keys {
+			digit := key >> shift % digits
+			keys[starts[digit]] = key
+			starts[digit]++
+		}
+		return
+	}
+	for i, key := range from.keys {
+		digit := key >> shift % digits
+		at := starts[digit]
+		keys[at], to.masses[at] = key, from.masses[i]
+		starts[digit]++
+	}
+}
+
+func sortFew(c column) column {
+	if c.masses == nil {
+		slices.Sort(c.keys)
+		return c
+	}
+	pairs := make([]uint64, len(c.keys), fewKeys)
+	for i, key := range c.keys {
+		pairs[i] = uint64(key)<<32 | uint64(c.masses[i])
+	}
+	slices.Sort(pairs)
+	for i, pair := range pairs {
+		c.keys[i], c.masses[i] = uint32(pair>>32), uint32(pair)
+	}
+	return c
 }

@@ -3,27 +3,16 @@ package bins
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/matrix"
 	"github.com/coppice-ml/coppice/internal/parallel"
 )
-
-// sparseMatrix is a matrix that can list the stored entries of a row.
-type sparseMatrix interface {
-	SparseRow(row int) (indices []int32, values []float32, absent float32)
-}
-
-// IsSparse reports whether a matrix is read by its stored entries.
-func IsSparse(x model.Matrix) bool {
-	_, ok := x.(sparseMatrix)
-	return ok
-}
 
 // storedCounts is the number of stored entries in each column.
 func storedCounts(x model.Matrix) []int64 {
 	rows, cols := x.Dims()
-	sparse, isSparse := x.(sparseMatrix)
+	sparse, isSparse := x.(matrix.Sparse)
 	if !isSparse {
 		return slices.Repeat([]int64{int64(rows)}, cols)
 	}
@@ -37,62 +26,52 @@ func storedCounts(x model.Matrix) []int64 {
 	return counts
 }
 
-// runRows is a number of rows that fit a core's cache.
-func runRows(cols int) int { return max(64, (32<<10)/cols&^63) }
-
-// runBuffers serve the matrices that cannot lend their own storage.
-var runBuffers = sync.Pool{New: func() any { return new([]float32) }}
-
-// EachRun visits the values of some rows in order, a few rows at a time.
-func EachRun(x model.Matrix, from, to int, visit func(values []float32)) {
-	_, cols := x.Dims()
-	size := min(runRows(cols), to-from)
-	buffer := runBuffers.Get().(*[]float32) //nolint:forcetypeassert // the pool holds nothing else
-	defer runBuffers.Put(buffer)
-	*buffer = slices.Grow(*buffer, size*cols)
-	for ; from < to; from += size {
-		count := min(size, to-from)
-		visit(x.ReadRows(from, count, (*buffer)[:count*cols]))
-	}
-}
-
-// eachBlock visits some rows in parallel, a run at a time.
+// eachBlock visits some rows in parallel, in runs whose codes fill whole cache lines.
 func eachBlock(ctx context.Context, pool *parallel.Pool, x model.Matrix, first, count int, visit func(from, to int, values []float32)) {
 	_, cols := x.Dims()
-	pool.Ranges(count, runRows(cols), func(_, from, to int) {
+	pool.Ranges(count, max(64, matrix.RunRows(cols)&^63), func(_, from, to int) {
 		if ctx.Err() == nil {
-			EachRun(x, first+from, first+to, func(values []float32) { visit(from, to, values) })
+			matrix.Visit(x, first+from, to-from, func(values []float32) { visit(from, to, values) })
 		}
 	})
 }
 
 // sparseColumns is a sparse matrix stored column after column.
 type sparseColumns struct {
-	starts  []int
-	rows    []int32
-	values  []float32
-	absent  float32
-	allRows int
+	starts []int
+	rows   []int32
+	values []float32
+	absent float32
 }
 
-func transpose(x model.Matrix) *sparseColumns {
+// transpose takes the matrix's storedCounts. Each thread fills its own range of the columns.
+func transpose(pool *parallel.Pool, x matrix.Sparse, stored []int64) *sparseColumns {
 	rows, cols := x.Dims()
-	sparse := x.(sparseMatrix) //nolint:forcetypeassert // callers ask IsSparse
-	c := &sparseColumns{starts: make([]int, cols+2), allRows: rows}
-	for col, count := range storedCounts(x) {
+	c := &sparseColumns{starts: make([]int, cols+2)}
+	for col, count := range stored {
 		c.starts[col+2] = c.starts[col+1] + int(count)
 	}
-	c.rows, c.values = make([]int32, c.starts[cols+1]), make([]float32, c.starts[cols+1])
-	// Filling advances starts[col+1] from the column's start to its end.
-	for row := range rows {
-		indices, values, absent := sparse.SparseRow(row)
-		c.absent = absent
-		for i, col := range indices {
-			at := c.starts[col+1]
-			c.rows[at], c.values[at] = int32(row), values[i]
-			c.starts[col+1]++
-		}
+	entries, parts := c.starts[cols+1], pool.Threads()
+	c.rows, c.values = make([]int32, entries), make([]float32, entries)
+	if rows > 0 {
+		_, _, c.absent = x.SparseRow(0)
 	}
+	firstCols := make([]int, parts+1)
+	for part := range firstCols {
+		firstCols[part], _ = slices.BinarySearch(c.starts[1:], entries*part/parts)
+	}
+	pool.For(parts, func(_, part int) {
+		low, high := int32(firstCols[part]), int32(firstCols[part+1])
+		for row := 0; row < rows && low < high; row++ {
+			indices, values, _ := x.SparseRow(row)
+			// Filling advances starts[col+1] from the column's start to its end.
+			for i, _ := slices.BinarySearch(indices, low); i < len(indices) && indices[i] < high; i++ {
+				at := &c.starts[indices[i]+1]
+				c.rows[*at], c.values[*at] = int32(row), values[i]
+				*at++
+			}
+		}
+	})
 	return c
 }
 

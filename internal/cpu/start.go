@@ -129,7 +129,7 @@ func (b *backend) plan() (engine.Footprint, error) {
 // peak returns the function that reckons the most memory in use with a footprint.
 func (b *backend) peak(slotBytes int) func(engine.Footprint) int64 {
 	rows, outputs, threads := b.job.Sets[0].Rows(), b.job.Outputs(), b.pool.Threads()
-	lists, allRows, coding := 0, 0, 0
+	lists, allRows, coding := 0, 0, b.job.Binner().LeastBytes(b.job.Sets[0].X)
 	fixed := rows*(8*outputs+2) + loss.HostBytes(b.job.Objective) + threads*int(unsafe.Sizeof(worker{}))
 	fixed += partsPerThread * threads * min(slotBytes, 16*slabColumns*treemath.ByteCodes)
 	for _, set := range b.job.Sets {

@@ -16,7 +16,9 @@ import (
 type Job struct {
 	Features []model.Feature
 	// Sets holds the training rows, and then the eval sets.
-	Sets      []Set
+	Sets []Set
+	// Weights are those of the training rows, or nil. They shape the bins; the Objective has its own.
+	Weights   []float32
 	Objective loss.Objective
 	// BaseMargins holds the margin of each output before the first tree.
 	BaseMargins []float32
@@ -81,7 +83,7 @@ func (j *Job) StartMargins(set *Set, margins []float32) {
 
 // Binner returns the host's binner for the job.
 func (j *Job) Binner() *bins.Binner {
-	return &bins.Binner{Pool: j.Pool, Team: j.Team, Described: j.Features, MaxBin: j.MaxBin, CacheDir: j.CacheDir}
+	return &bins.Binner{Pool: j.Pool, Team: j.Team, Described: j.Features, MaxBin: j.MaxBin, Weights: j.Weights, CacheDir: j.CacheDir}
 }
 
 // Adopt completes the job's rules and a fresh layout, each with what it needs of the other.

@@ -37,7 +37,15 @@ func TestHeavyTailsDoNotBreakTheIntegerSums(t *testing.T) {
 	for range weighted.Label {
 		weighted.Weight = append(weighted.Weight, float32(math.Pow(10, 6*random.Float64()-3)))
 	}
-	sets, params := []*data.Dataset{outlier, weighted}, booster.Params{Objective: "reg:squarederror"}
+	// Only the first rows matter here, and the others would take nearly all the bins.
+	const mattering = 1000
+	faint := labelsNearOne(random)
+	faint.Name, faint.Weight = "95% of the rows of weight 1e-6", slices.Repeat([]float32{1}, len(faint.Label))
+	for at, values := 6*mattering, faint.X.(*data.Dense).Values; at < len(values); at++ {
+		values[at], faint.Weight[at/6] = 100*values[at], 1e-6
+	}
+	ends := []int{outlier.Rows(), weighted.Rows(), mattering}
+	sets, params := []*data.Dataset{outlier, weighted, faint}, booster.Params{Objective: "reg:squarederror"}
 	var jobs []job
 	for _, ds := range sets {
 		j := jobOn(ds)
@@ -50,7 +58,8 @@ func TestHeavyTailsDoNotBreakTheIntegerSums(t *testing.T) {
 		}
 		ds := sets[i]
 		m := train(t, ds, params, booster.Options{Rounds: rounds})
-		ours, theirs := medianError(predict(t, m, ds, model.Value)[1:], ds.Label[1:]), medianError(answer.Value[1:], ds.Label[1:])
+		ordinary := ds.Label[1:ends[i]]
+		ours, theirs := medianError(predict(t, m, ds, model.Value)[1:], ordinary), medianError(answer.Value[1:], ordinary)
 		t.Logf("%s: the median error is %.5g, and XGBoost's %.5g (%.3f)", ds.Name, ours, theirs, ours/theirs)
 		if !(ours <= 1.05*theirs) {
 			t.Errorf("%s: that is over 5%% worse", ds.Name)

@@ -6,6 +6,7 @@ package reference
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/coppice-ml/coppice/booster/model"
@@ -39,21 +40,25 @@ func (Device) Start(_ context.Context, job *engine.Job) (engine.Trainer, error) 
 		t.margins = append(t.margins, make([]float32, set.Rows()*job.Outputs()))
 	}
 	edges, categories := make([][]float32, cols), make([]int, cols)
+	masses := bins.Masses(job.Weights, len(t.values[0]), job.MaxBin, nil)
 	for f, feature := range job.Features {
-		var present []float32
-		for _, row := range t.values[0] {
-			if row[f] == row[f] {
-				present = append(present, row[f])
+		massOf := map[float32]int{}
+		for i, row := range t.values[0] {
+			switch value := row[f]; {
+			case value != value:
+			case feature.Categorical:
+				categories[f] = max(categories[f], int(value)+1)
+			case masses == nil:
+				massOf[value]++
+			case masses[i] > 0:
+				massOf[value] += int(masses[i])
 			}
 		}
-		slices.Sort(present)
-		switch {
-		case !feature.Categorical:
-			edges[f] = bins.Edges(summarize(present, bins.Probes(job.MaxBin)), len(present), job.MaxBin)
-		case feature.Categories != nil:
+		if feature.Categories != nil {
 			categories[f] = len(feature.Categories)
-		case len(present) > 0:
-			categories[f] = int(slices.Max(present)) + 1
+		} else if !feature.Categorical {
+			summary, total := summarize(massOf, bins.Probes(job.MaxBin))
+			edges[f] = bins.Edges(summary, total, job.MaxBin)
 		}
 	}
 	t.layout = bins.NewLayout(job.Features, edges, categories, nil)
@@ -61,30 +66,28 @@ func (Device) Start(_ context.Context, job *engine.Job) (engine.Trainer, error) 
 	return t, t.Replay(nil)
 }
 
-func summarize(sorted []float32, probes int) []bins.Boundary {
+func summarize(massOf map[float32]int, probes int) (summary []bins.Boundary, total int) {
 	var distinct []bins.Boundary
-	which := make([]int, len(sorted))
-	for rank, value := range sorted {
-		if rank == 0 || value != sorted[rank-1] {
-			distinct = append(distinct, bins.Boundary{Key: bins.Key(value), Below: uint32(rank)})
-		}
-		which[rank] = len(distinct) - 1
+	for _, value := range slices.Sorted(maps.Keys(massOf)) {
+		distinct = append(distinct, bins.Boundary{Key: bins.Key(value), Below: uint32(total)})
+		total += massOf[value]
 	}
 	if len(distinct) <= probes {
-		return distinct
+		return distinct, total
 	}
-	kept := map[int]bool{}
+	kept, hit := map[int]bool{}, 0
 	for probe := range probes {
-		hit := which[probe*len(sorted)/probes]
+		for hit+1 < len(distinct) && int(distinct[hit+1].Below) <= probe*total/probes {
+			hit++
+		}
 		kept[hit], kept[hit+1] = true, true
 	}
-	var summary []bins.Boundary
 	for i, boundary := range distinct {
 		if kept[i] {
 			summary = append(summary, boundary)
 		}
 	}
-	return summary
+	return summary, total
 }
 
 func (t *trainer) Grow(_ context.Context, round int, eta float64) ([]model.Tree, error) {

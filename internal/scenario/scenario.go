@@ -124,7 +124,7 @@ func (s source) dataset(rows int, columns []column, objective string, absent dat
 		sparse.RowStarts = append(sparse.RowStarts, len(sparse.Values))
 		s.label(d, objective, row, signal)
 		if weighted {
-			d.Weight = append(d.Weight, float32(math.Pow(10, float64(row/23%7-3))))
+			d.Weight = append(d.Weight, []float32{1e-3, 0.01, 0.1, 1, 0, 10, 100, 1e3}[row/23%8])
 		}
 	}
 	if d.X = dense; absent != 0 {

@@ -4,6 +4,7 @@
 
 constexpr uint32_t MISSING_KEY = ~0u;
 constexpr int CODES = 256;
+constexpr int MASS_TILE = 4096;
 
 struct Boundary {
   uint32_t key, below;
@@ -16,49 +17,93 @@ __device__ inline uint32_t key_of(float value) {
 }
 
 // A thread takes one row of up to 32 columns, so it uses the whole of each sector that it loads.
-KERNEL extract_keys(const float* values, int32_t rows, int32_t width, int32_t columns, uint32_t* keys) {
+// Unless row_masses is null, each key gets its row's mass, and is missing without one.
+KERNEL extract_keys(const float* values, const uint32_t* row_masses, int32_t rows, int32_t width, int32_t columns, uint32_t* keys,
+                    uint32_t* masses) {
   int64_t row = int64_t(blockIdx.x) * blockDim.x + threadIdx.x;
   if (row >= rows) return;
+  uint32_t mass = row_masses ? row_masses[row] : 1;
   for (int column = blockIdx.y * 32; column < min(columns, int(blockIdx.y + 1) * 32); column++) {
-    keys[int64_t(column) * rows + row] = key_of(values[row * width + column]);
+    keys[int64_t(column) * rows + row] = mass > 0 ? key_of(values[row * width + column]) : MISSING_KEY;
+    if (row_masses) masses[int64_t(column) * rows + row] = mass;
   }
 }
 
-// A summary is a header, with its length as key and the count of present values as below, and then
+// sum_tiles makes each tile of a column's counts a running sum, and gives each tile's total.
+// A second launch, on the totals as one tile, has none to give.
+KERNEL sum_tiles(uint32_t* counts, int32_t length, int32_t tile, uint32_t* totals) {
+  counts += int64_t(blockIdx.y) * length;
+  int64_t end = min(int64_t(length), int64_t(blockIdx.x + 1) * tile);
+  uint32_t total = 0;
+  for (int64_t first = int64_t(blockIdx.x) * tile; first < end; first += blockDim.x) {
+    int64_t at = first + threadIdx.x;
+    uint32_t count = at < end ? counts[at] : 0, earlier = total;
+    uint32_t sum = earlier + block_before(count, &total) + count;
+    if (at < end) counts[at] = sum;
+  }
+  if (totals && threadIdx.x == 0) totals[int64_t(blockIdx.y) * gridDim.x + blockIdx.x] = total;
+}
+
+// Ranks gives each sorted key as many ranks as it has mass, from what sum_tiles made. Without masses, each has one.
+struct Ranks {
+  const uint32_t *within, *tiles;
+
+  __device__ Ranks(const uint32_t* masses, const uint32_t* totals, int32_t rows)
+      : within(masses ? masses + int64_t(blockIdx.y) * rows : nullptr),
+        tiles(masses ? totals + int64_t(blockIdx.y) * ((rows + MASS_TILE - 1) / MASS_TILE) : nullptr) {}
+
+  __device__ uint32_t first(uint32_t index) const {
+    if (!within || index == 0) return index;
+    uint32_t tile = (index - 1) / MASS_TILE;
+    return within[index - 1] + (tile > 0 ? tiles[tile - 1] : 0);
+  }
+
+  // index_of is which of the first count keys has a rank.
+  __device__ uint32_t index_of(uint32_t rank, uint32_t count) const {
+    return within ? last_at_most(count, rank, [&](int index) { return first(index); }) : rank;
+  }
+};
+
+// A summary is a header, with its length as key and the ranks of the present values as below, and then
 // room for twice probes boundaries.
 __device__ inline Boundary* summary_of(Boundary* summaries, int32_t probes) { return summaries + int64_t(blockIdx.y) * (2 * probes + 1); }
 
 // list_distinct lists a column's values in any order, and gives up once there are more than probes.
-KERNEL list_distinct(const uint32_t* sorted, int32_t rows, int32_t probes, Boundary* summaries) {
+KERNEL list_distinct(const uint32_t* sorted, const uint32_t* masses, const uint32_t* totals, int32_t rows, int32_t probes,
+                     Boundary* summaries) {
+  Ranks ranks(masses, totals, rows);
   Boundary* summary = summary_of(summaries, probes);
   sorted += int64_t(blockIdx.y) * rows;
-  for (int64_t rank = blockIdx.x * blockDim.x + threadIdx.x; rank < rows; rank += gridDim.x * blockDim.x) {
-    uint32_t key = sorted[rank];
-    if (key == MISSING_KEY || (rank > 0 && sorted[rank - 1] == key)) continue;
+  for (int64_t at = blockIdx.x * blockDim.x + threadIdx.x; at < rows; at += gridDim.x * blockDim.x) {
+    uint32_t key = sorted[at];
+    if (key == MISSING_KEY || (at > 0 && sorted[at - 1] == key)) continue;
     uint32_t place = atomicAdd(&summary->key, 1u);
     if (place >= uint32_t(probes)) return;
-    summary[1 + place] = Boundary{key, uint32_t(rank)};
+    summary[1 + place] = Boundary{key, ranks.first(at)};
   }
 }
 
 __device__ inline uint32_t count_below(const uint32_t* sorted, int32_t rows, uint32_t key) {
-  return sorted[0] >= key ? 0 : 1 + last_at_most(rows, key - 1, [&](int rank) { return sorted[rank]; });
+  return sorted[0] >= key ? 0 : 1 + last_at_most(rows, key - 1, [&](int at) { return sorted[at]; });
 }
 
 // One block a column.
-KERNEL probe_ranks(const uint32_t* sorted, int32_t rows, int32_t probes, Boundary* summaries) {
+KERNEL probe_ranks(const uint32_t* sorted, const uint32_t* masses, const uint32_t* totals, int32_t rows, int32_t probes,
+                   Boundary* summaries) {
+  Ranks ranks(masses, totals, rows);
   Boundary* summary = summary_of(summaries, probes);
   sorted += int64_t(blockIdx.y) * rows;
-  uint32_t present = count_below(sorted, rows, MISSING_KEY), distinct = summary->key;
+  uint32_t present = count_below(sorted, rows, MISSING_KEY), total = ranks.first(present), distinct = summary->key;
   __syncthreads();
   bool listed = distinct <= uint32_t(probes);
-  if (threadIdx.x == 0) *summary = Boundary{listed ? distinct : 2 * probes, present};
+  if (threadIdx.x == 0) *summary = Boundary{listed ? distinct : 2 * probes, total};
   if (listed) return;
+  auto key_at = [&](int64_t probe) { return sorted[ranks.index_of(probe * total / probes, present)]; };
   for (int64_t probe = threadIdx.x; probe < probes; probe += blockDim.x) {
-    uint32_t key = sorted[probe * present / probes], end = count_below(sorted, rows, key + 1);
-    Boundary hit{key, count_below(sorted, rows, key)};
-    Boundary next = end < present ? Boundary{sorted[end], end} : hit;
-    bool repeat = probe > 0 && sorted[(probe - 1) * present / probes] == key;
+    uint32_t key = key_at(probe), end = count_below(sorted, rows, key + 1);
+    Boundary hit{key, ranks.first(count_below(sorted, rows, key))};
+    Boundary next = end < present ? Boundary{sorted[end], ranks.first(end)} : hit;
+    bool repeat = probe > 0 && key_at(probe - 1) == key;
     summary[1 + 2 * probe] = repeat ? next : hit;
     summary[2 + 2 * probe] = next;
   }

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"math"
 	"math/bits"
-	"sync"
 
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/gpu/internal/cuda"
 	"github.com/coppice-ml/coppice/gpu/memory"
+	"github.com/coppice-ml/coppice/internal/matrix"
 )
 
 // buffers is the device memory of one lane. Those that a request does not need are null.
@@ -96,23 +96,16 @@ func (r *replica) allocate(q *request, rows int) ([]buffers, *memory.Vector[byte
 	}
 }
 
-// sparseMatrix is the method by which data.Sparse gives a row's stored entries.
-type sparseMatrix interface {
-	SparseRow(row int) (indices []int32, values []float32, absent float32)
-}
-
 // source reads rows for upload. If packed, they hold the inputs alone, and else all features.
 type source struct {
-	forest  *forest
-	matrix  model.Matrix
-	packed  bool
-	scratch sync.Pool
+	forest *forest
+	x      model.Matrix
+	packed bool
 }
 
-func newSource(f *forest, matrix model.Matrix) *source {
-	_, sparse := matrix.(sparseMatrix)
+func newSource(f *forest, x model.Matrix) *source {
 	// Picking columns is slower than copying rows, so it pays only when few are used.
-	return &source{forest: f, matrix: matrix, packed: sparse || 4*len(f.features) <= len(f.model.Features)}
+	return &source{forest: f, x: x, packed: matrix.IsSparse(x) || 4*len(f.features) <= len(f.model.Features)}
 }
 
 func (s *source) width() int {
@@ -127,19 +120,19 @@ func (s *source) width() int {
 
 // read fills out with the rows from first on.
 func (s *source) read(out []float32, first, count int) {
-	if sparse, ok := s.matrix.(sparseMatrix); ok {
+	if sparse, ok := s.x.(matrix.Sparse); ok {
 		s.spread(out, sparse, first, count)
 	} else if s.packed {
-		s.pick(out, first, count)
-	} else if rows := s.matrix.ReadRows(first, count, out); &rows[0] != &out[0] {
+		matrix.Pick(out, s.x, first, count, s.forest.features)
+	} else if rows := s.x.ReadRows(first, count, out); &rows[0] != &out[0] {
 		copy(out, rows)
 	}
 }
 
-func (s *source) spread(out []float32, matrix sparseMatrix, first, count int) {
+func (s *source) spread(out []float32, x matrix.Sparse, first, count int) {
 	width := s.width()
 	for i := range count {
-		indices, values, absent := matrix.SparseRow(first + i)
+		indices, values, absent := x.SparseRow(first + i)
 		row := out[i*width:][:width]
 		for input := range row {
 			row[input] = absent
@@ -147,26 +140,6 @@ func (s *source) spread(out []float32, matrix sparseMatrix, first, count int) {
 		for at, feature := range indices {
 			if input := s.forest.inputOf[feature]; input >= 0 {
 				row[input] = values[at]
-			}
-		}
-	}
-}
-
-func (s *source) pick(out []float32, first, count int) {
-	features, cols := s.forest.features, len(s.forest.model.Features)
-	step := max(1, (32<<10)/cols)
-	scratch, ok := s.scratch.Get().(*[]float32)
-	if !ok {
-		scratch = new(make([]float32, step*cols))
-	}
-	defer s.scratch.Put(scratch)
-	for done := 0; done < count; done += step {
-		rows := min(step, count-done)
-		values := s.matrix.ReadRows(first+done, rows, *scratch)
-		for i := range rows {
-			from, to := values[i*cols:], out[(done+i)*len(features):]
-			for input, feature := range features {
-				to[input] = from[feature]
 			}
 		}
 	}

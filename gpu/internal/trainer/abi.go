@@ -72,7 +72,7 @@ type listBatch struct {
 }
 
 type functions struct {
-	extractKeys, listDistinct, probeRanks, codeColumns, makeSlabs *cuda.Function
+	extractKeys, sumTiles, listDistinct, probeRanks, codeColumns, makeSlabs *cuda.Function
 
 	measureGradients, quantizeGradients, sampleRows, plantRoots *cuda.Function
 	openTasks, partitionRows, planHistograms, buildHistograms   *cuda.Function
@@ -82,7 +82,7 @@ type functions struct {
 
 func (f *functions) load(ctx *cuda.Context) error {
 	err := kernels.Bind(ctx, "binning", map[string]**cuda.Function{
-		"extract_keys": &f.extractKeys, "list_distinct": &f.listDistinct, "probe_ranks": &f.probeRanks,
+		"extract_keys": &f.extractKeys, "sum_tiles": &f.sumTiles, "list_distinct": &f.listDistinct, "probe_ranks": &f.probeRanks,
 		"code_columns": &f.codeColumns, "make_slabs": &f.makeSlabs,
 	})
 	if err != nil {

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/coppice-ml/coppice/gpu/internal/cuda"
-	"github.com/coppice-ml/coppice/internal/bins"
 	"github.com/coppice-ml/coppice/internal/engine"
+	"github.com/coppice-ml/coppice/internal/matrix"
 	"github.com/coppice-ml/coppice/internal/treemath"
 )
 
@@ -38,7 +38,7 @@ func (b *backend) fitsBytes() (categories []int, ok bool) {
 		}
 		categories = append(categories, len(feature.Categories))
 	}
-	sparse := slices.ContainsFunc(b.job.Sets, func(set engine.Set) bool { return bins.IsSparse(set.X) })
+	sparse := slices.ContainsFunc(b.job.Sets, func(set engine.Set) bool { return matrix.IsSparse(set.X) })
 	return categories, !sparse && b.job.MaxBin <= treemath.ByteCodes
 }
 

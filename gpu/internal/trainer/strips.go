@@ -11,6 +11,7 @@ import (
 	"github.com/coppice-ml/coppice/gpu/internal/radix"
 	"github.com/coppice-ml/coppice/gpu/memory"
 	"github.com/coppice-ml/coppice/internal/bins"
+	"github.com/coppice-ml/coppice/internal/matrix"
 	"github.com/coppice-ml/coppice/internal/treemath"
 )
 
@@ -25,8 +26,12 @@ type deviceBinner struct {
 	stripBytes int
 	sorted     radix.Shape
 	probes     int
+	// rowMasses is nil without weights.
+	rowMasses []uint32
 
 	strip, keys, scratch, summaries, tables, unusable cuda.Ptr
+	// These stay null without weights.
+	massOfRow, massOfKey cuda.Ptr
 }
 
 const (
@@ -34,11 +39,14 @@ const (
 	minStripBytes, maxStripBytes = 256 << 20, 1 << 30
 	maxStripColumns              = 1024
 	sortBytes                    = 64 << 20
+	// massTile mirrors binning.cu.
+	massTile = 4096
 )
 
 // planDeviceBinning returns nil if a strip does not fit the memory limit beside the byte columns.
 func (b *backend) planDeviceBinning(categories []int) (*deviceBinner, error) {
 	d := &deviceBinner{backend: b, edges: make([][]float32, len(categories)), categories: categories, probes: bins.Probes(b.job.MaxBin)}
+	d.rowMasses = bins.Masses(b.job.Weights, b.sets[0].Rows(), b.job.MaxBin, nil)
 	// The edges are not known yet, but the shape of the layout does not depend on them.
 	b.layout = bins.NewLayout(b.job.Features, d.edges, categories, nil)
 	if err := b.plan(); err != nil || b.pageRows > 0 {
@@ -88,8 +96,8 @@ func (d *deviceBinner) staging() []buffer {
 	for _, set := range d.sets {
 		largest, widest = max(largest, 4*set.Rows()*d.stripWidth(set.Rows())), max(widest, d.stripWidth(set.Rows()))
 	}
-	d.sorted = radix.Shape{Segments: min(max(cmp.Or(d.tuning.SortBytes, sortBytes)/(4*rows), 1), width), Length: rows}
-	return []buffer{
+	d.sorted = radix.Shape{Segments: min(max(cmp.Or(d.tuning.SortBytes, sortBytes)/(4*rows), 1), width), Length: rows, Payload: d.rowMasses != nil}
+	buffers := []buffer{
 		{purpose: memory.Staging, at: &d.strip, bytes: largest},
 		{purpose: memory.Staging, at: &d.keys, bytes: 4 * rows * d.sorted.Segments},
 		{purpose: memory.Staging, at: &d.scratch, bytes: d.sorted.ScratchBytes()},
@@ -97,6 +105,11 @@ func (d *deviceBinner) staging() []buffer {
 		{purpose: memory.Staging, at: &d.tables, bytes: widest * 4 * treemath.ByteCodes},
 		filled(memory.Staging, &d.unusable, []uint32{0}),
 	}
+	if d.sorted.Payload {
+		buffers = append(buffers, filled(memory.Staging, &d.massOfRow, d.rowMasses),
+			buffer{purpose: memory.Staging, at: &d.massOfKey, bytes: 4 * rows * d.sorted.Segments})
+	}
+	return buffers
 }
 
 func (d *deviceBinner) summaryBytes() int { return (2*d.probes + 1) * cuda.SizeOf[bins.Boundary]() }
@@ -133,7 +146,7 @@ func (d *deviceBinner) upload(ctx context.Context, set *dataset, first, width in
 	transfer := device.Transfer{Device: d.strip, Count: rows, ItemBytes: 4 * width, Workers: d.job.Pool.Threads()}
 	return d.device.Ring.Upload(d.stream, transfer, func(slot []byte, from, to int) error {
 		out := cuda.View[float32](slot)
-		bins.EachRun(set.X, from, to, func(values []float32) {
+		matrix.EachRun(set.X, from, to-from, func(_, _ int, values []float32) {
 			if width == cols {
 				out = out[copy(out, values):]
 				return
@@ -150,14 +163,20 @@ func (d *deviceBinner) findEdges(first, width int) error {
 	rows, block := d.sorted.Length, cuda.X(rowThreads)
 	d.stream.Zero(d.summaries, width*d.summaryBytes())
 	for column := 0; column < width; column += d.sorted.Segments {
-		shape := radix.Shape{Segments: min(d.sorted.Segments, width-column), Length: rows}
+		shape := radix.Shape{Segments: min(d.sorted.Segments, width-column), Length: rows, Payload: d.sorted.Payload}
 		summaries := d.summaries.Add(column * d.summaryBytes())
 		d.stream.Launch(d.extractKeys, cuda.Dim{X: blocks(rows, rowThreads), Y: blocks(shape.Segments, 32)}, block, 0,
-			d.strip.Add(4*column), int32(rows), int32(width), int32(shape.Segments), d.keys)
-		d.sorter.Sort(d.stream, shape, d.keys, 0, d.scratch)
+			d.strip.Add(4*column), d.massOfRow, int32(rows), int32(width), int32(shape.Segments), d.keys, d.massOfKey)
+		d.sorter.Sort(d.stream, shape, d.keys, d.massOfKey, d.scratch)
+		// The sort is done with its scratch.
+		tiles, tileMasses := blocks(rows, massTile), d.scratch
+		if shape.Payload {
+			d.stream.Launch(d.sumTiles, cuda.Dim{X: tiles, Y: shape.Segments}, block, 0, d.massOfKey, int32(rows), int32(massTile), tileMasses)
+			d.stream.Launch(d.sumTiles, cuda.Dim{X: 1, Y: shape.Segments}, block, 0, tileMasses, int32(tiles), int32(tiles), cuda.Ptr(0))
+		}
 		grid := cuda.Dim{X: min(blocks(rows, 4*rowThreads), blocks(d.wave(rowThreads), shape.Segments)), Y: shape.Segments}
-		d.stream.Launch(d.listDistinct, grid, block, 0, d.keys, int32(rows), int32(d.probes), summaries)
-		d.stream.Launch(d.probeRanks, cuda.Dim{X: 1, Y: shape.Segments}, cuda.X(1024), 0, d.keys, int32(rows), int32(d.probes), summaries)
+		d.stream.Launch(d.listDistinct, grid, block, 0, d.keys, d.massOfKey, tileMasses, int32(rows), int32(d.probes), summaries)
+		d.stream.Launch(d.probeRanks, cuda.Dim{X: 1, Y: shape.Segments}, cuda.X(1024), 0, d.keys, d.massOfKey, tileMasses, int32(rows), int32(d.probes), summaries)
 	}
 	all := make([]bins.Boundary, width*(2*d.probes+1))
 	if err := d.device.Ring.DownloadBytes(d.stream, cuda.Bytes(all), d.summaries); err != nil {
