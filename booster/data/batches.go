@@ -11,24 +11,6 @@ import (
 	"github.com/coppice-ml/coppice/booster/model"
 )
 
-// Paged is a matrix whose rows are in a temporary file, from [FromBatches] or [TableOptions.Paged].
-// Beside the methods of a model.Matrix it has these:
-//
-//	Err() error   // the first failure to read the file; the rows concerned read as missing
-//	Close() error // removes the file
-//
-// The subsets of a paged dataset are views of its file: they work until it is closed, and closing
-// them does nothing.
-type Paged = table.Paged
-
-// Close removes the file of a dataset whose X is [Paged], and does nothing to any other.
-func (d *Dataset) Close() error {
-	if paged, ok := d.Matrix().(*Paged); ok {
-		return paged.Close()
-	}
-	return nil
-}
-
 // batchValues is about how many values are written at a time.
 const batchValues = 1 << 18
 
@@ -192,7 +174,7 @@ func (j *joiner) finish() (*Dataset, error) {
 	if err := w.checkWeights(); err != nil {
 		return nil, err
 	}
-	w.X = j.spool.Matrix()
+	w.X = &Paged{j.spool.Matrix()}
 	whole := *w // A copy lets go of the joiner's buffers.
 	return &whole, nil
 }

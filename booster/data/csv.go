@@ -8,7 +8,6 @@ import (
 	"math"
 
 	"github.com/coppice-ml/coppice/booster/data/internal/table"
-	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/csvtext"
 )
 
@@ -52,7 +51,7 @@ func ReadCSVFrom(r io.Reader, name string, options TableOptions) (*Dataset, erro
 }
 
 func finish(builder *table.Builder) (*Dataset, error) {
-	d, err := builder.Finish(func(x *table.Dense) model.Matrix { return (*Dense)(x) })
+	d, err := builder.Finish()
 	return (*Dataset)(d), err
 }
 

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/coppice-ml/coppice/booster/data/internal/table"
 	"github.com/coppice-ml/coppice/booster/model"
 )
 
@@ -55,7 +54,7 @@ func pickValues[T any](values []T, total int, rows []int) []T {
 
 func pickMatrix(x model.Matrix, rows []int) model.Matrix {
 	if paged, ok := x.(*Paged); ok {
-		return table.Pick(paged, rows)
+		return &Paged{paged.file().Pick(rows)}
 	}
 	_, cols := x.Dims()
 	sparse, isSparse := x.(*Sparse)

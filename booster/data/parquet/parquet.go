@@ -14,7 +14,6 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/data/internal/table"
-	"github.com/coppice-ml/coppice/booster/model"
 )
 
 const (
@@ -45,7 +44,7 @@ func Read(path string, options data.TableOptions) (*data.Dataset, error) {
 	if err := r.builder.Merge(r.block, 0); err != nil {
 		return nil, err
 	}
-	d, err := r.builder.Finish(func(x *table.Dense) model.Matrix { return (*data.Dense)(x) })
+	d, err := r.builder.Finish()
 	return (*data.Dataset)(d), err
 }
 

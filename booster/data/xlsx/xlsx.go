@@ -17,7 +17,6 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/data/internal/table"
-	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/csvtext"
 )
 
@@ -176,7 +175,7 @@ func (r *sheetReader) read(warnings []string) (*data.Dataset, error) {
 			return nil, fmt.Errorf("%s: the table has more cells than the limit of %d", r.name, maxCells)
 		}
 	}
-	d, err := builder.Finish(func(x *table.Dense) model.Matrix { return (*data.Dense)(x) })
+	d, err := builder.Finish()
 	return (*data.Dataset)(d), err
 }
 

@@ -13,9 +13,15 @@ import (
 
 const maxWarnings = 20
 
+// These give a matrix its type in package data, which this package cannot import. That package, which
+// every reader imports, sets them.
+var (
+	PublishDense func(*Dense) model.Matrix
+	PublishPaged func(*Paged) model.Matrix
+)
+
 // Finish decides the columns that are still open and returns the dataset.
-// Rows in memory become its X through wrap, since this package cannot name data.Dense.
-func (b *Builder) Finish(wrap func(*Dense) model.Matrix) (*Dataset, error) {
+func (b *Builder) Finish() (*Dataset, error) {
 	if b.rows == 0 && (b.options.Features == nil || b.options.Label != "") {
 		return nil, fmt.Errorf("%s: there are no rows of data", b.source.Name)
 	}
@@ -47,11 +53,11 @@ func (b *Builder) Finish(wrap func(*Dense) model.Matrix) (*Dataset, error) {
 	}
 	if b.spool != nil {
 		b.spool.blanks = b.chosenNumbers()
-		d.X, b.spool = b.spool.Matrix(), nil
+		d.X, b.spool = PublishPaged(b.spool.Matrix()), nil
 	} else {
 		x := &Dense{Rows: b.rows, Cols: b.features, Values: b.x.values()}
 		b.chosenNumbers().apply(x.Values)
-		d.X = wrap(x)
+		d.X = PublishDense(x)
 	}
 	head := &Dense{Rows: min(b.rows, mixedEvidence, max(segmentValues/b.features, cleanEvidence)), Cols: b.features}
 	head.Values = d.X.ReadRows(0, head.Rows, nil)

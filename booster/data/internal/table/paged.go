@@ -91,7 +91,7 @@ func (s *Spool) read(first int, rows []float32) {
 	s.blanks.apply(rows)
 }
 
-// Paged is the matrix that package data exports under this name.
+// Paged does the work of data.Paged. A nil one is empty.
 type Paged struct {
 	spool *Spool
 	// A view has the spool's rows that picked lists.
@@ -99,8 +99,11 @@ type Paged struct {
 	picked []int
 }
 
-// Pick returns a view of some rows of a matrix.
-func Pick(m *Paged, rows []int) *Paged {
+// Pick returns a view of some rows.
+func (m *Paged) Pick(rows []int) *Paged {
+	if m == nil {
+		return nil
+	}
 	picked := slices.Clone(rows)
 	for at := 0; m.view && at < len(picked); at++ {
 		picked[at] = m.picked[picked[at]]
@@ -111,7 +114,7 @@ func Pick(m *Paged, rows []int) *Paged {
 // Dims returns the numbers of rows and columns.
 func (m *Paged) Dims() (rows, cols int) {
 	switch {
-	case m == nil || m.spool == nil:
+	case m == nil:
 		return 0, 0
 	case m.view:
 		return len(m.picked), m.spool.cols
@@ -150,7 +153,7 @@ func (m *Paged) ReadRows(first, count int, buf []float32) []float32 {
 
 // Err returns the first failure to read the file, through this matrix or any that shares it.
 func (m *Paged) Err() error {
-	if m == nil || m.spool == nil {
+	if m == nil {
 		return nil
 	}
 	if failure := m.spool.failure.Load(); failure != nil {
@@ -161,7 +164,7 @@ func (m *Paged) Err() error {
 
 // Close removes the file. It does nothing to a view.
 func (m *Paged) Close() error {
-	if m == nil || m.spool == nil || m.view {
+	if m == nil || m.view {
 		return nil
 	}
 	closed := errClosed
