@@ -7,10 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"os"
-	"path/filepath"
-	"strconv"
 )
 
 // WriteBytes replaces the file at path with content.
@@ -22,43 +19,65 @@ func WriteBytes(path string, content []byte) error {
 }
 
 // Write replaces the file at path with what fill writes. After an error the old file is untouched.
-// A replaced file keeps its permissions, and a link keeps pointing at it.
+// A replaced file keeps its permissions, and a link keeps pointing at it. A pipe, a device or an
+// open descriptor, such as /dev/stdout, is written to as it is.
 func Write(path string, fill func(io.Writer) error) error {
-	if err := replace(path, fill); err != nil {
-		// The temporary name would only confuse.
-		if pathErr, ok := err.(*fs.PathError); ok { //nolint:errorlint // only our own, unwrapped errors
-			err = pathErr.Err
-		}
-		return fmt.Errorf("write %s: %w", path, err)
+	to, err := locate(path)
+	switch {
+	case err != nil:
+	case to.stream:
+		err = to.writeThrough(fill)
+	default:
+		err = to.replace(fill)
 	}
-	return nil
+	return failure(path, err)
 }
 
-func replace(path string, fill func(io.Writer) error) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+// Check returns the error that Write would meet before its first byte, for a caller with long work ahead.
+func Check(path string) error {
+	to, err := locate(path)
+	if err != nil || to.stream {
+		return failure(path, err)
 	}
-	old, err := os.Stat(path)
-	exists := err == nil
-	switch {
-	case exists && old.IsDir():
-		return errors.New("it is a folder")
-	case exists && !old.Mode().IsRegular():
-		return writeThrough(path, fill)
+	file, err := to.createTemp()
+	if err == nil {
+		err = errors.Join(file.Close(), os.Remove(file.Name()))
 	}
-	temp := filepath.Join(filepath.Dir(path), ".tmp-"+strconv.FormatUint(rand.Uint64(), 36))
-	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	return failure(path, err)
+}
+
+func failure(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot write %s: %w", path, cause(err))
+}
+
+// cause drops the name of the temporary file, which would only confuse.
+func cause(err error) error {
+	switch err := err.(type) { //nolint:errorlint // only our own, unwrapped errors
+	case *fs.PathError:
+		return err.Err
+	case *os.LinkError:
+		return fmt.Errorf("it cannot be replaced, as when it is open in another program or mounted on its own: %w", err.Err)
+	}
+	return err
+}
+
+func (to target) replace(fill func(io.Writer) error) error {
+	sweep(to.dir)
+	file, err := to.createTemp()
 	if err != nil {
 		return err
 	}
 	defer func() {
 		_ = file.Close()
-		_ = os.Remove(temp)
+		_ = os.Remove(file.Name())
 	}()
-	if exists {
-		if err := file.Chmod(old.Mode().Perm()); err != nil {
-			return err
-		}
+	if to.old != nil {
+		// Some file systems have no owners or permissions, and only root may give a file away.
+		keepOwner(file, to.old)
+		_ = file.Chmod(to.old.Mode().Perm())
 	}
 	if err := fillBuffered(file, fill); err != nil {
 		return err
@@ -69,16 +88,22 @@ func replace(path string, fill func(io.Writer) error) error {
 	if err := file.Close(); err != nil {
 		return err
 	}
-	return os.Rename(temp, path)
+	return rename(file.Name(), to.path)
 }
 
-// writeThrough serves pipes and devices, which a rename would destroy.
-func writeThrough(path string, fill func(io.Writer) error) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+func (to target) writeThrough(fill func(io.Writer) error) error {
+	if file := standardStream(to.path); file != nil {
+		return fillBuffered(file, fill)
+	}
+	file, err := os.OpenFile(to.path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}
-	return errors.Join(fillBuffered(file, fill), file.Close())
+	if err := fillBuffered(file, fill); err != nil {
+		_ = file.Close()
+		return err
+	}
+	return file.Close()
 }
 
 func fillBuffered(file *os.File, fill func(io.Writer) error) error {

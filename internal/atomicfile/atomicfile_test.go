@@ -1,12 +1,16 @@
 package atomicfile
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/coppice-ml/coppice/internal/testenv"
 )
 
 func TestFailedWriteLeavesTheOldFileAndNoOther(t *testing.T) {
@@ -41,9 +45,79 @@ func TestLinkAndPermissionsSurvive(t *testing.T) {
 }
 
 func TestErrorNamesThePathAsGiven(t *testing.T) {
-	for _, path := range []string{t.TempDir(), filepath.Join(t.TempDir(), "absent", "file")} {
-		if err := WriteBytes(path, nil); err == nil || !strings.Contains(err.Error(), path) || strings.Contains(err.Error(), ".tmp-") {
-			t.Errorf("%s: got %v", path, err)
+	dir := t.TempDir()
+	protected := filepath.Join(dir, "protected")
+	must(t, os.WriteFile(protected, nil, 0o400))
+	for path, want := range map[string]string{
+		dir: "it is a folder", filepath.Join(dir, "absent", "file"): "there is no folder", protected: "it is read-only",
+		filepath.Join(dir, strings.Repeat("n", 300)): "",
+	} {
+		for _, err := range []error{Check(path), WriteBytes(path, []byte("new"))} {
+			if err == nil || !strings.Contains(err.Error(), path+": "+want) || strings.Contains(err.Error(), tempPrefix) {
+				t.Errorf("%s: got %v", path, err)
+			}
 		}
+	}
+	longest := filepath.Join(dir, strings.Repeat("n", 255))
+	must(t, Check(longest), WriteBytes(longest, nil))
+	if files, _ := os.ReadDir(dir); len(files) != 2 {
+		t.Errorf("the folder holds %v", files)
+	}
+}
+
+func must(t *testing.T, errs ...error) {
+	t.Helper()
+	if err := errors.Join(errs...); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func mustHold(t *testing.T, path, want string) {
+	t.Helper()
+	if got, err := os.ReadFile(path); string(got) != want {
+		t.Errorf("%s holds %.40q (%v), want %q", path, got, err, want)
+	}
+}
+
+// tornByKills reports whether any kill left a file that was not whole.
+func tornByKills(t *testing.T, dir string, write func(path string, content []byte) error) (torn bool) {
+	content := bytes.Repeat([]byte("whole\n"), 1<<18)
+	testenv.Kills{Dir: dir, Times: 15, Within: 10 * time.Millisecond,
+		Work: func(dir string, ready func()) {
+			must(t, write(filepath.Join(dir, "file"), content))
+			for ready(); ; {
+				must(t, write(filepath.Join(dir, "file"), content))
+			}
+		},
+		Check: func() {
+			got, _ := os.ReadFile(filepath.Join(dir, "file"))
+			torn = torn || !bytes.Equal(got, content)
+		},
+	}.Run(t)
+	return torn
+}
+
+func TestKillsTearAPlainFile(t *testing.T) {
+	if !tornByKills(t, t.TempDir(), func(path string, content []byte) error { return os.WriteFile(path, content, 0o600) }) {
+		t.Skip("no kill came during a write, so on this machine the tests of kills show little")
+	}
+}
+
+func TestKillsLeaveTheFileWholeAndTheirRemainsGo(t *testing.T) {
+	dir := t.TempDir()
+	if tornByKills(t, dir, WriteBytes) {
+		t.Error("a kill tore the file")
+	}
+	remains, _ := filepath.Glob(filepath.Join(dir, tempPrefix+"*"))
+	if len(remains) == 0 {
+		t.Fatal("no kill came during a write")
+	}
+	long := time.Now().Add(-abandonedAfter - time.Minute)
+	for _, path := range append(remains, filepath.Join(dir, "file")) {
+		must(t, os.Chtimes(path, long, long))
+	}
+	must(t, os.WriteFile(filepath.Join(dir, tempPrefix+"live"), nil, 0o600), WriteBytes(filepath.Join(dir, "other"), nil))
+	if files, _ := os.ReadDir(dir); len(files) != 3 {
+		t.Errorf("want the two files and a live writer's, got %v", files)
 	}
 }
