@@ -5,16 +5,19 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
@@ -42,6 +45,9 @@ type checkpointState struct {
 type checkpoints struct {
 	Checkpoint
 	inputs map[string]string
+	// saving is the time that saves have taken since began.
+	began  time.Time
+	saving time.Duration
 }
 
 // resume takes the model and learning rate from the latest usable checkpoint, and returns its
@@ -54,7 +60,7 @@ func (r *run) resume(train *data.Dataset, history *History) (*History, error) {
 	// Rank 0 keeps the checkpoints for all workers.
 	var file []byte
 	if r.rank == 0 {
-		r.checkpoints = &checkpoints{r.opts.Checkpoint, inputs}
+		r.checkpoints = &checkpoints{Checkpoint: r.opts.Checkpoint, inputs: inputs, began: time.Now()}
 		if file, err = r.checkpoints.latest(r.total, &r.warnings); err != nil {
 			return nil, err
 		}
@@ -66,6 +72,9 @@ func (r *run) resume(train *data.Dataset, history *History) (*History, error) {
 	state, m, err := readCheckpoint(files[0])
 	if err != nil {
 		return nil, fmt.Errorf("the checkpoint of rank 0: %w", err)
+	}
+	if len(m.Features) != len(r.model.Features) || m.Outputs() != r.model.Outputs() {
+		return nil, fmt.Errorf("the checkpoint in %s holds the model of another run; use another folder, or delete it", r.opts.Checkpoint.Dir)
 	}
 	r.model, r.eta = extendable(m), state.Eta
 	return state.History, nil
@@ -137,11 +146,7 @@ func (r *run) settings() (map[string]string, error) {
 		settings["the custom objective"] = custom.Name
 	}
 	if from := r.opts.From; from != nil {
-		hash := sha256.New()
-		if err := from.Write(hash, model.UBJSON); err != nil {
-			return nil, err
-		}
-		settings["the model to continue"] = hex.EncodeToString(hash.Sum(nil))
+		settings["the model to continue"] = fingerprintModel(from)
 	}
 	text, err := json.Marshal(r.params)
 	if err != nil {
@@ -155,6 +160,32 @@ func (r *run) settings() (map[string]string, error) {
 		settings[name] = string(value)
 	}
 	return settings, nil
+}
+
+// fingerprintModel hashes what training takes from a valid model. A hash of its file would change
+// with the release of XGBoost whose schema the files follow.
+func fingerprintModel(m *model.Model) string {
+	hash := sha256.New()
+	fmt.Fprintf(hash, "%v %v %x\n", m.BaseScore, m.RoundEnds, m.Classes)
+	for _, feature := range m.Features {
+		fmt.Fprintf(hash, "%x %t %x\n", feature.Name, feature.Categorical, feature.Categories)
+	}
+	var packed []byte
+	for _, tree := range m.Trees {
+		fmt.Fprintln(hash, tree.Output, tree.Weight)
+		for id := range tree.Walk() {
+			switch n := &tree.Nodes[id]; {
+			case n.IsLeaf():
+				packed = binary.LittleEndian.AppendUint32(append(packed[:0], '='), math.Float32bits(n.Value))
+			case n.Categorical:
+				packed = fmt.Append(packed[:0], "{", n.Feature, n.MissingLeft, n.Categories)
+			default:
+				packed = fmt.Append(packed[:0], "<", n.Feature, n.MissingLeft, math.Float32bits(n.Threshold))
+			}
+			hash.Write(packed)
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil))
 }
 
 func (c *checkpoints) checkInputs(saved map[string]string) error {
@@ -199,6 +230,11 @@ func (c *checkpoints) saveIfDue(r *run) error {
 	if c == nil || rounds%cmp.Or(c.Every, 10) != 0 {
 		return nil
 	}
+	// Each holds the whole model, so at a fixed interval their cost grows with the square of the rounds.
+	if c.Every == 0 && c.saving > time.Second+time.Since(c.began)/10 {
+		return nil
+	}
+	defer func(start time.Time) { c.saving += time.Since(start) }(time.Now())
 	state := checkpointState{Version: checkpointVersion, Inputs: c.inputs, Eta: r.eta, History: r.recorder.History}
 	err := atomicfile.Write(c.path(rounds), func(w io.Writer) error { return writeCheckpoint(w, &state, extendable(r.model)) })
 	if err != nil {

@@ -2,6 +2,7 @@ package booster
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -10,7 +11,8 @@ import (
 	"time"
 )
 
-// History is what was measured during training. It is plain data, and encodes as JSON.
+// History is what was measured during training. It is plain data, and encodes as JSON that later
+// releases read.
 type History struct {
 	// Device names the processor, such as "CPU (8 threads)" or "NVIDIA H100 (cuda:0)".
 	Device string `json:"device"`
@@ -76,6 +78,34 @@ func (h *History) Clone() *History {
 		c.Memory.Samples[i].Bytes = maps.Clone(c.Memory.Samples[i].Bytes)
 	}
 	return &c
+}
+
+// historyVersion numbers the meaning of a History's JSON. A field that older readers may ignore needs no new one.
+const historyVersion = 1
+
+type historyFields History
+
+type storedHistory struct {
+	Version int `json:"version"`
+	historyFields
+}
+
+// MarshalJSON adds the version of the format.
+func (h History) MarshalJSON() ([]byte, error) {
+	return json.Marshal(storedHistory{historyVersion, historyFields(h)})
+}
+
+// UnmarshalJSON reads what MarshalJSON writes, and refuses a later version.
+func (h *History) UnmarshalJSON(text []byte) error {
+	var stored storedHistory
+	err := json.Unmarshal(text, &stored)
+	if stored.Version > historyVersion {
+		return fmt.Errorf("the history is in version %d of Coppice's format, and this release reads version %d: upgrade Coppice", stored.Version, historyVersion)
+	}
+	if err == nil {
+		*h = History(stored.historyFields)
+	}
+	return err
 }
 
 type curveFields Curve

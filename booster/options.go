@@ -63,7 +63,8 @@ type Options struct {
 type Checkpoint struct {
 	// Dir is the folder for this run's checkpoints. Empty turns them off.
 	Dir string
-	// Every is the number of rounds between checkpoints. Zero means 10.
+	// Every is the number of rounds between checkpoints. Zero means 10, or as many more as keep saving
+	// within a tenth of the run's time.
 	Every int
 }
 
