@@ -13,7 +13,8 @@ WORKLOADS ?= small medium
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 
 .PHONY: help notebook demo tutorials build test test-short test-purego test-race test-spark test-gpu gpu-test-binaries \
-	lint lint-go lint-python lint-js generate check-generated cross-build build-gorgonia bench dist python-env mpi-env lint-env
+	lint lint-go lint-python lint-js generate check-generated api check-api check-docs cross-build build-gorgonia \
+	bench dist python-env mpi-env lint-env
 
 help:
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-18s %s\n", $$1, $$2 }' Makefile
@@ -92,6 +93,15 @@ check-generated: ## Fail if generated code is stale
 	go -C tools run ./gocuda -check
 	go run ./gpu/internal/ptx -check
 	go run ./wasm/internal/build -check
+
+api: ## Add what is new to the snapshots of the API and the flags
+	go -C tools run ./api $(if $(filter 1,$(BREAK)),-break)
+
+check-api: ## Fail if the API or the flags differ from their snapshots
+	go -C tools run ./api -check
+
+check-docs: ## Check the code, names, commands and links in the docs
+	go -C tools run ./docs
 
 # Compiling is enough here, so optimising is turned off to save time.
 cross-build: ## Compile for arm64, macOS and Windows

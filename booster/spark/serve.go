@@ -28,7 +28,7 @@ type Worker struct {
 	// OpenGPU opens the GPU that Spark assigns to a task. Without it the program trains only on the CPU,
 	// and need not link package gpu:
 	//
-	//	OpenGPU: func(ordinal int) (booster.Device, error) { return gpu.Open(ordinal) }
+	//	spark.Worker{OpenGPU: func(ordinal int) (booster.Device, error) { return gpu.Open(ordinal) }}
 	OpenGPU func(ordinal int) (booster.Device, error)
 }
 

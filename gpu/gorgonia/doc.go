@@ -4,7 +4,7 @@
 // gorgonia.org/cu needs cgo, the headers of CUDA 12 and a driver to link against, so this package
 // is empty without the build tag "cuda":
 //
-//	CGO_CFLAGS=-I$CUDA/include CGO_LDFLAGS=-L$CUDA/lib/stubs go build -tags cuda
+//	$ CGO_CFLAGS=-I$CUDA/include CGO_LDFLAGS=-L$CUDA/lib/stubs go build -tags cuda
 //
 // Train and NewPredictor work in the program's own context, and a Matrix holds its device pointer.
 package gorgonia

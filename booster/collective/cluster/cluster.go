@@ -2,7 +2,6 @@
 // runs alone, under mpirun or Slurm, in a Kubeflow job or as a federated party.
 //
 //	comms, err := cluster.Join(ctx, cluster.Config{})
-//	...
 //	defer comms[0].Shutdown()
 //	result, err := booster.Train(ctx, shard, params, booster.Options{Communicator: comms[0]})
 //
