@@ -31,7 +31,7 @@ func (r *recipe) customKey(params booster.Params) string {
 		for _, custom := range r.opts.Metrics {
 			if custom.Score != nil {
 				score, err := custom.Score(train, margins)
-				fmt.Fprint(hash, custom.Name, custom.Direction, score, err)
+				fmt.Fprint(hash, custom.Name, int(custom.Direction), score, err)
 			}
 		}
 	}

@@ -49,7 +49,7 @@ func (f *folding) identify() (*store.Record, error) {
 	}
 	o := f.opts
 	record.Kind = store.Folds
-	record.Family = store.Key(record.Family, fmt.Sprint(o.Folds, o.Stratify, o.KeepTogether, o.Seed, o.EvalTrain, o.EarlyStopping))
+	record.Family = store.Key(record.Family, o.Folds, o.Stratify, o.KeepTogether, o.Seed, o.EvalTrain, o.EarlyStopping)
 	return record, nil
 }
 

@@ -47,7 +47,7 @@ func fromFile(path string, opts any, paged bool, read func() (*data.Dataset, err
 		stamp, _ := store.FileStamp(path)
 		return stamp, nil
 	}
-	return newData(store.Key(absolute, fmt.Sprintf("%#v", opts)), paged, stamp, func() (*data.Dataset, error) {
+	return newData(store.Key(absolute, opts), paged, stamp, func() (*data.Dataset, error) {
 		d, err := read()
 		if err == nil {
 			d.Name, _, _ = strings.Cut(filepath.Base(path), ".")
@@ -188,7 +188,7 @@ func (d *Data) Split(validShare float64, seed int) Parts {
 	part := func(index int) *Data {
 		var key string
 		if d != nil && d.key != "" {
-			key = store.Key(d.key, fmt.Sprint(index, validShare, seed))
+			key = store.Key(d.key, index, validShare, seed)
 		}
 		return newData(key, d != nil && d.paged, stamp, func() (*data.Dataset, error) {
 			parts, err := both()

@@ -136,7 +136,7 @@ type Runs []*Run
 // Stored returns all the runs in the store, newest first.
 func Stored() Runs {
 	records, err := theStore().List(store.Training, "")
-	if errors.Is(err, store.ErrDamaged) {
+	if errors.Is(err, store.ErrUnreadable) {
 		warn(fmt.Sprintf("Some runs cannot be read: %v", err))
 	} else {
 		check(err)

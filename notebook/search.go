@@ -94,7 +94,7 @@ func (s *searching) identify() (record *store.Record, err error) {
 	if record, err = s.recipe.identify(); err != nil {
 		return nil, err
 	}
-	family := store.Key(record.Family, fmt.Sprint(record.Rounds, s.count > 0, s.space))
+	family := store.Key(record.Family, record.Rounds, s.count > 0, s.space)
 	record.ID = store.ID{Kind: store.Search, Family: family, Rounds: len(s.settings)}
 	record.Name, record.Total = "", len(s.settings)
 	return record, nil

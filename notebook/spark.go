@@ -60,12 +60,12 @@ func (s *sparkRun) identify() (*store.Record, error) {
 	for _, table := range slices.Concat([]spark.Table{s.train}, o.Evals) {
 		shape = append(shape, table, localFiles(table.Path))
 	}
-	key, err := json.Marshal(shape)
+	params, err := decodeParams(s.params)
 	if err != nil {
 		return nil, err
 	}
 	return &store.Record{
-		ID:      store.ID{Kind: store.Training, Family: store.Key("spark", string(key), string(s.params)), Rounds: o.Rounds},
+		ID:      store.ID{Kind: store.Training, Family: store.Key("spark", shape, params), Rounds: o.Rounds},
 		Dataset: cmp.Or(s.train.Name, filepath.Base(s.train.Path)), Given: s.params, Total: o.Rounds, CustomObjective: o.Objective,
 	}, nil
 }

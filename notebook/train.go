@@ -53,8 +53,8 @@ func (r *recipe) identify() (*store.Record, error) {
 		return nil, err
 	}
 	// Every device gives the same model, but whoever names one, or limits its memory, wants to see its time and memory.
-	family := store.Key(train.Fingerprint, valid.Fingerprint, string(r.params), fmt.Sprint(r.opts.EarlyStopping),
-		cmp.Or(r.opts.Device, "auto"), fmt.Sprint(r.opts.MemoryLimit), r.customKey(params))
+	family := store.Key(train.Fingerprint, valid.Fingerprint, params, r.opts.EarlyStopping,
+		cmp.Or(r.opts.Device, "auto"), r.opts.MemoryLimit, r.customKey(params))
 	record := &store.Record{
 		ID:   store.ID{Kind: store.Training, Family: family, Rounds: r.opts.Rounds},
 		Name: r.opts.Name, Dataset: train.Name, Given: r.params, Total: r.opts.Rounds,

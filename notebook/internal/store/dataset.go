@@ -36,7 +36,11 @@ type datasetHeader struct {
 
 var layout = fmt.Sprint(strconv.IntSize, binary.NativeEndian.Uint16([]byte{1, 0}))
 
-const datasetSections = 8
+const (
+	datasetSections = 8
+	// maxCheckedColumn spares large columns the check, which would have to read all of them to reopen one.
+	maxCheckedColumn = 16 << 20
+)
 
 // SaveDataset stores a dense or sparse dataset under a key, in place of any earlier one.
 func (s Store) SaveDataset(key, stamp string, d Dataset) error {
@@ -78,7 +82,7 @@ func (s Store) OpenDataset(key, stamp string) (Dataset, error) {
 
 func parseDataset(file []byte, stamp string) (Dataset, error) {
 	var header datasetHeader
-	sections, err := parse(file, &header, datasetSections)
+	sections, err := parse(file, &header, datasetSections, maxCheckedColumn)
 	if err != nil {
 		return Dataset{}, err
 	}
@@ -94,7 +98,7 @@ func parseDataset(file []byte, stamp string) (Dataset, error) {
 	values := cast[float32](sections[0])
 	if header.Absent == 0 {
 		if len(values) != header.Rows*header.Cols {
-			return Dataset{}, ErrDamaged
+			return Dataset{}, errDamaged
 		}
 		d.X = &data.Dense{Rows: header.Rows, Cols: header.Cols, Values: values}
 	} else {

@@ -83,7 +83,7 @@ func (s Store) Save(r *Record) error {
 	return s.write(r.file(), header, r.Model)
 }
 
-// Load returns fs.ErrNotExist or ErrDamaged for a record that cannot be had.
+// Load returns fs.ErrNotExist or ErrUnreadable for a record that cannot be had.
 func (s Store) Load(id ID) (*Record, error) { return s.load(id.file()) }
 
 func (s Store) load(name string) (*Record, error) {
@@ -93,7 +93,7 @@ func (s Store) load(name string) (*Record, error) {
 	}
 	r, err := parseRecord(file)
 	if err == nil && r.file() != name {
-		err = ErrDamaged
+		err = errDamaged
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", s.path(name), err)
@@ -103,7 +103,7 @@ func (s Store) load(name string) (*Record, error) {
 
 func parseRecord(file []byte) (*Record, error) {
 	var r Record
-	sections, err := parse(file, &r, 1)
+	sections, err := parse(file, &r, 1, len(file))
 	if err != nil {
 		return nil, err
 	}

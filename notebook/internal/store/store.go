@@ -4,12 +4,9 @@ package store
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -23,30 +20,12 @@ const version = "v1"
 // Store is a folder, which is made when something is first written to it.
 type Store struct{ Dir string }
 
-// Key hashes strings into a name for a file.
-func Key(parts ...string) string {
-	hash := sha256.New()
-	for _, part := range parts {
-		fmt.Fprintf(hash, "%d:%s", len(part), part)
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:12])
-}
-
 func (s Store) path(name string) string { return filepath.Join(s.Dir, version, name) }
 
-// prepare makes the folder, and clears away what killed writers left in it.
+// prepare makes the folder, and keeps it out of git.
 func (s Store) prepare() error {
 	if err := os.MkdirAll(s.path(""), 0o777); err != nil {
 		return fmt.Errorf("make the notebook's store (COPPICE_STORE names another folder): %w", err)
-	}
-	entries, _ := os.ReadDir(s.path(""))
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), ".tmp-") {
-			continue
-		}
-		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
-			_ = os.Remove(s.path(entry.Name()))
-		}
 	}
 	ignore := s.path(".gitignore")
 	if _, err := os.Stat(ignore); err != nil {

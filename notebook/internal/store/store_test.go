@@ -1,11 +1,14 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"math"
 	"os"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -24,10 +27,22 @@ var (
 	sparseSample = Dataset{&data.Dataset{
 		X: &data.Sparse{Cols: 9, RowStarts: []int{0, 1, 3}, Indices: []int32{4, 0, 8}, Values: []float32{1, 2, 3}, Absent: data.AbsentIsZero},
 	}, "sparse"}
+	curveSample  = booster.Curve{Dataset: "valid", Metric: "auc", HigherIsBetter: true, Values: []float64{math.Inf(1), 1}}
 	recordSample = &Record{
-		ID: ID{Training, "abc", 10}, Name: "sample", Given: []byte(`{"gamma":0}`), Done: 2, Total: 10, Ending: booster.Cancelled,
-		Steering: []string{"eta changed"}, Eta: 0.5, Elapsed: time.Second, Saved: time.Unix(1e9, 0).UTC(), Model: []byte("model"),
-		History: &booster.History{Curves: []booster.Curve{{Dataset: "valid", Metric: "rmse", Values: []float64{math.Inf(1), 1}}}},
+		ID: ID{Training, "abc", 10}, Name: "sample", Dataset: "rows", Given: []byte(`{"gamma":0}`), Used: []byte(`{"eta":1}`), CustomObjective: "mine",
+		Done: 2, Total: 10, Ending: booster.Failed, Error: "out of ink", Steering: []string{"eta changed"}, Eta: 0.5, Warnings: []string{"careful"},
+		DeviceNote: "using the CPU", Elapsed: time.Second, Waited: time.Minute, Saved: time.Unix(1e9, 0).UTC(), Model: []byte("model"),
+		History: &booster.History{
+			Device: "CPU", FirstRound: 1, Curves: []booster.Curve{curveSample}, BestRounds: 2, Times: []time.Duration{3, 4},
+			Phases: []booster.Phase{{Name: "boosting", Time: 5, PeakBytes: 6}},
+			Memory: booster.Memory{OnDevice: true, Peak: 7, Estimate: 8,
+				Samples: []booster.MemorySample{{Time: 9, Phase: "binning", Rounds: 1, Bytes: map[string]int64{"bins": 10}}}},
+		},
+	}
+	// Between them these fill every field: gob would silently drop one that was renamed.
+	recordSamples = []*Record{recordSample,
+		{ID: ID{Folds, "abc", 10}, Model: []byte{}, Band: []booster.CVCurve{{Dataset: "test", Metric: "auc", HigherIsBetter: true, Mean: []float64{1}, StdDev: []float64{2}}}},
+		{ID: ID{Search, "abc", 10}, Model: []byte{}, Trials: []Trial{{curveSample, true}}},
 	}
 )
 
@@ -40,7 +55,10 @@ func must(t testing.TB, errs ...error) {
 
 func filled(t testing.TB) Store {
 	s := Store{t.TempDir()}
-	must(t, s.SaveDataset("dense", "stamp", denseSample), s.SaveDataset("sparse", "stamp", sparseSample), s.Save(recordSample))
+	must(t, s.SaveDataset("dense", "stamp", denseSample), s.SaveDataset("sparse", "stamp", sparseSample))
+	for _, record := range recordSamples {
+		must(t, s.Save(record))
+	}
 	return s
 }
 
@@ -51,9 +69,10 @@ func TestReadsWhatItWroteAndWhatVersion1Wrote(t *testing.T) {
 		}
 	}
 	for _, s := range []Store{filled(t), {"testdata"}} {
-		records, err := s.List(Training, "")
-		if err != nil || len(records) != 1 || !reflect.DeepEqual(records[0], recordSample) {
-			t.Errorf("%s: got %+v, %v", s.Dir, records, err)
+		for _, want := range recordSamples {
+			if got, err := s.List(want.Kind, ""); err != nil || len(got) != 1 || !reflect.DeepEqual(got[0], want) {
+				t.Errorf("%s, %s: got %+v, %v", s.Dir, want.Kind, got, err)
+			}
 		}
 		if s.Dir == "testdata" && layout != "64 1" {
 			continue // other machines read their files again
@@ -89,23 +108,65 @@ func TestDamageIsNeverRead(t *testing.T) {
 		flipped[at] ^= 0x10
 		for _, damaged := range [][]byte{flipped, file[:at]} {
 			// Only the padding may change unnoticed.
-			if got, err := parseRecord(damaged); !errors.Is(err, ErrDamaged) && !reflect.DeepEqual(got, recordSample) {
+			if got, err := parseRecord(damaged); !errors.Is(err, ErrUnreadable) && !reflect.DeepEqual(got, recordSample) {
 				t.Fatalf("damage at byte %d gave %+v, %v", at, got, err)
 			}
 		}
 	}
 }
 
-func FuzzParse(f *testing.F) {
-	for _, name := range []string{"dense.data", "sparse.data", recordSample.file()} {
-		file, err := os.ReadFile(Store{"testdata"}.path(name))
-		must(f, err)
-		f.Add(file)
+func TestDamageToALargeModelIsNoticed(t *testing.T) {
+	var file bytes.Buffer
+	header, _ := split(t, recordSample.file())
+	must(t, writeSections(&file, [][]byte{header[0], make([]byte, maxCheckedColumn+alignment)}))
+	file.Bytes()[file.Len()-1]++
+	if _, err := parseRecord(file.Bytes()); !errors.Is(err, ErrUnreadable) {
+		t.Errorf("got %v", err)
 	}
-	f.Fuzz(func(t *testing.T, file []byte) {
-		_, recordErr := parseRecord(file)
-		if _, datasetErr := parseDataset(file, "stamp"); recordErr == nil && datasetErr == nil {
-			t.Error("one file is both a record and a dataset")
+}
+
+func TestALaterVersionIsNamed(t *testing.T) {
+	if _, err := parseRecord([]byte("coppice store 2\n")); !errors.Is(err, ErrUnreadable) || !strings.Contains(err.Error(), "newer Coppice") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// split returns the sections of a sample, and all of it.
+func split(t testing.TB, name string) (sections [][]byte, file []byte) {
+	file, err := os.ReadFile(Store{"testdata"}.path(name))
+	must(t, err)
+	sections, err = parseSections(file, int(file[len(magic)]), len(file))
+	must(t, err)
+	return sections, file
+}
+
+// FuzzParse tries the bytes as a file, and as one section of a sample under sound checksums.
+func FuzzParse(f *testing.F) {
+	var samples [][][]byte
+	for sample, name := range []string{"dense.data", "sparse.data", "abc-10.run", "abc-10.cv", "abc-10.search"} {
+		sections, file := split(f, name)
+		samples = append(samples, sections)
+		f.Add(uint8(sample), uint8(0), file)
+		for section, content := range sections[:min(len(sections), 4)] {
+			f.Add(uint8(sample), uint8(section), content)
+		}
+	}
+	f.Fuzz(func(t *testing.T, sample, section uint8, content []byte) {
+		sections := slices.Clone(samples[int(sample)%len(samples)])
+		sections[int(section)%len(sections)] = content
+		var sealed bytes.Buffer
+		must(t, writeSections(&sealed, sections))
+		for _, file := range [][]byte{slices.Clone(content), sealed.Bytes()} {
+			_, recordErr := parseRecord(file)
+			d, datasetErr := parseDataset(file, "stamp")
+			if recordErr == nil && datasetErr == nil {
+				t.Error("one file is both a record and a dataset")
+			}
+			if datasetErr == nil && d.Validate() == nil && d.Rows() > 0 {
+				if _, cols := d.X.Dims(); cols < 1000 && len(d.X.ReadRows(d.Rows()-1, 1, make([]float32, cols))) != cols {
+					t.Error("the last row is short")
+				}
+			}
 		}
 	})
 }
