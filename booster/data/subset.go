@@ -1,12 +1,10 @@
 package data
 
 import (
-	"cmp"
 	"fmt"
-	"math"
-	"slices"
 
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/holdout"
 )
 
 // Subset copies the given rows, in the given order, into a new dataset. Sparse rows stay sparse,
@@ -97,36 +95,11 @@ func (d *Dataset) Split(testShare float64, seed int) (train, test *Dataset, err 
 		if len(d.Group) > 0 {
 			unit = d.Group[row]
 		}
-		draws[row] = scramble(scramble(uint64(seed)) + uint64(unit))
+		draws[row] = holdout.Draw(seed, unit)
 	}
-	sorted := slices.Clone(draws)
-	slices.Sort(sorted)
-	if total == 0 || sorted[0] == sorted[total-1] {
-		return nil, nil, fmt.Errorf("cannot split %d rows: it takes at least two rows, or two query groups", total)
-	}
-
-	// The rows of a group share one draw, so a cut between draws never parts them.
-	cut := min(int(math.Round(testShare*float64(total))), total-1)
-	before, _ := slices.BinarySearch(sorted, sorted[cut])
-	after, _ := slices.BinarySearchFunc(sorted, sorted[cut], func(a, b uint64) int { return cmp.Or(cmp.Compare(a, b), -1) })
-	if before == 0 || after < total && after-cut < cut-before {
-		cut = after
-	}
-	var trainRows, testRows []int
-	for row, draw := range draws {
-		if draw < sorted[cut] {
-			testRows = append(testRows, row)
-		} else {
-			trainRows = append(trainRows, row)
-		}
+	trainRows, testRows, err := holdout.Rows(draws, testShare, func(own int64) int64 { return own })
+	if err != nil {
+		return nil, nil, err
 	}
 	return d.pick("train", trainRows), d.pick("test", testRows), nil
-}
-
-// scramble is the SplitMix64 step. It is one-to-one, so different rows or groups never tie.
-func scramble(x uint64) uint64 {
-	x += 0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
 }

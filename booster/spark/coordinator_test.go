@@ -261,5 +261,5 @@ func TestWhatNoRetryMendsEndsTheJob(t *testing.T) {
 	s := newStage(t, 300)
 	s.rows.Label[411] = float32(math.NaN())
 	_, err := s.train(t.Context(), booster.Params{}, Options{})
-	wantError(t, err, `rank 1: train: row 412, column "price": the label is missing`)
+	wantError(t, err, `rank 1: train: row 411 (counted from 0), column "price": the label is missing`)
 }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -92,4 +93,24 @@ func TestJoinWithinTheProcess(t *testing.T) {
 			t.Errorf("%+v gives %v, %v", config, comms, err)
 		}
 	}
+}
+
+// FuzzEnvironment checks that Resolve, which opens nothing, gives an error or a settled configuration.
+func FuzzEnvironment(f *testing.F) {
+	f.Add(tracker + mpi + "COPPICE_TLS=1 COPPICE_START_TRACKER=true DMLC_TIMEOUT=5 DMLC_WORKER_PORT=7 COPPICE_JOB_TOKEN=x")
+	f.Add(slurm + "DMLC_COMMUNICATOR=in-memory DMLC_NUM_WORKER=2 DMLC_TASK_ID=1 PMI_RANK=0 PMI_SIZE=2")
+	f.Add("FEDERATED_SERVER_ADDRESS=[::1]:9 FEDERATED_WORLD_SIZE=2")
+	f.Fuzz(func(t *testing.T, assignments string) {
+		if strings.Contains(assignments, "\x00") || slices.ContainsFunc(strings.Fields(assignments), func(text string) bool { return text[0] == '=' }) {
+			return // no environment holds these
+		}
+		setEnvironment(t, assignments)
+		c, err := Config{}.Resolve()
+		if err != nil {
+			return
+		}
+		if again, err := c.Resolve(); err != nil || !reflect.DeepEqual(again, c) {
+			t.Errorf("%+v became %+v, %v", c, again, err)
+		}
+	})
 }

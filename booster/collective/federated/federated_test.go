@@ -26,7 +26,7 @@ import (
 
 type folder string
 
-func newFolder(t *testing.T, parties int) folder {
+func newFolder(t testing.TB, parties int) folder {
 	dir := filepath.Join(t.TempDir(), "keys")
 	if err := IssueCertificates(dir, parties, []string{"127.0.0.1"}); err != nil {
 		t.Fatal(err)
@@ -39,7 +39,7 @@ func (f folder) of(name string) Credentials {
 	return Credentials{filepath.Join(string(f), "ca.pem"), path + ".pem", path + ".key"}
 }
 
-func (f folder) identity(t *testing.T, name string) Identity {
+func (f folder) identity(t testing.TB, name string) Identity {
 	id, err := f.of(name).load()
 	if err != nil {
 		t.Fatal(err)

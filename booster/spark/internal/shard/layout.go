@@ -47,14 +47,18 @@ type Builder struct {
 	x      data.Dense
 	// codes numbers the names in each column of text, in the order in which they came.
 	codes []map[string]float32
+	// widths counts the fields of each role, and starts has each field's place among those.
+	widths map[Role]int
+	starts []int
 }
 
 // NewBuilder starts with no rows.
 func NewBuilder(layout Layout) *Builder {
-	b := &Builder{layout: layout, codes: make([]map[string]float32, len(layout.Fields))}
+	b := &Builder{layout: layout, codes: make([]map[string]float32, len(layout.Fields)), widths: map[Role]int{}}
 	// A shard without rows must still show which columns the others have.
 	for at, field := range layout.Fields {
-		b.codes[at] = map[string]float32{}
+		b.codes[at], b.starts = map[string]float32{}, append(b.starts, b.widths[field.Role])
+		b.widths[field.Role]++
 		switch field.Role {
 		case Feature:
 			b.d.Features = append(b.d.Features, model.Feature{Name: field.Name, Categorical: field.Kind == wire.Texts})
@@ -88,14 +92,7 @@ func (b *Builder) target(role Role) *[]float32 {
 
 // cells finds a field's values: the first is at start, and the next ones are stride apart.
 func (b *Builder) cells(field int) (start, stride int) {
-	for at, other := range b.layout.Fields {
-		if other.Role == b.layout.Fields[field].Role {
-			if stride++; at < field {
-				start++
-			}
-		}
-	}
-	return start, stride
+	return b.starts[field], b.widths[b.layout.Fields[field].Role]
 }
 
 // Add appends the rows from first to before end. numbers has the place of each row in the whole
@@ -121,7 +118,7 @@ func (b *Builder) Add(columns []wire.Column, numbers []int64, first, end int) er
 				if value, problem = checkExtra(field.Role, value); problem != "" && numbers == nil {
 					return fmt.Errorf("column %q: a %s %s", field.Name, field.Role, problem)
 				} else if problem != "" {
-					return fmt.Errorf("row %d, column %q: the %s %s", numbers[first+row]+1, field.Name, field.Role, problem)
+					return fmt.Errorf("row %d (counted from 0), column %q: the %s %s", numbers[first+row], field.Name, field.Role, problem)
 				}
 			} else if field.Kind == wire.Numbers && slices.Contains(b.layout.Missing, value) {
 				value = missing
