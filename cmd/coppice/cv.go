@@ -54,7 +54,7 @@ func (v *validation) run(cmd *cobra.Command, path string) error {
 	if v.folds < 2 {
 		return usagef("--folds must be 2 or more, not %d", v.folds)
 	}
-	if err := checkOutput(v.curves, path, v.paramsFile); err != nil {
+	if err := checkCSVOutput(v.curves, path, v.paramsFile); err != nil {
 		return err
 	}
 	if err := v.open(); err != nil {

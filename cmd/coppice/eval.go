@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +15,7 @@ import (
 type evaluation struct {
 	scoring
 	metrics []string
+	byClass bool
 }
 
 func evalCommand(con *console) *cobra.Command {
@@ -25,22 +27,40 @@ func evalCommand(con *console) *cobra.Command {
 		Long:  "Score a model on labelled rows, exactly as training does, and print each metric as a row of CSV.",
 		Example: `  coppice eval loans.json test.csv --label bad
   coppice eval loans.json test.csv --label bad --metric auc,logloss,error@0.3
+  coppice eval loans.json test.csv --label bad --by-class
   coppice eval ranker.ubj test.libsvm --metric ndcg@10`,
 		Args: arguments("MODEL", "FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error { return e.run(cmd.OutOrStdout(), args[0], args[1]) },
 	}
 	cmd.Flags().StringSliceVarP(&e.metrics, "metric", "m", nil, "the `METRICS` to compute (default: that of the model's objective)")
+	cmd.Flags().BoolVar(&e.byClass, "by-class", false, "print precision, recall, F1 and the confusion matrix instead, with a row for each class")
 	offer(cmd, "metric", loss.MetricNames()...)
 	e.addLabelFlags(cmd)
 	e.addFlags(cmd)
 	return cmd
 }
 
-func (e *evaluation) run(stdout io.Writer, modelPath, path string) error {
+func (e *evaluation) checkMetrics() error {
+	if e.byClass && (len(e.metrics) > 0 || len(e.labels) > 1) {
+		return usagef("--by-class takes one --label and no --metric")
+	}
 	for _, name := range e.metrics {
-		if err := new(booster.Params).Set("eval_metric", name); err != nil {
-			return usageError{err}
+		switch strings.ToLower(name) {
+		case "accuracy", "acc":
+			return usagef("there is no metric %s; it is 1 minus error, or minus merror with more than two classes", name)
+		case "precision", "recall", "f1":
+			return usagef("there is no metric %s; --by-class prints it for each class", name)
 		}
+		if err := new(booster.Params).Set("eval_metric", name); err != nil {
+			return usagef("--metric: %s", strings.TrimPrefix(err.Error(), "eval_metric: "))
+		}
+	}
+	return nil
+}
+
+func (e *evaluation) run(stdout io.Writer, modelPath, path string) error {
+	if err := e.checkMetrics(); err != nil {
+		return err
 	}
 	m, opts, err := e.start(modelPath)
 	if err != nil {
@@ -53,6 +73,17 @@ func (e *evaluation) run(stdout io.Writer, modelPath, path string) error {
 	}
 	if err := e.reportUnseen(m, ds, path); err != nil {
 		return err
+	}
+	if e.byClass {
+		classes, err := classifierOf(m, "--by-class")
+		if err != nil {
+			return err
+		}
+		values, err := e.predict(m, ds, opts)
+		if err != nil {
+			return err
+		}
+		return writeByClass(stdout, classes, ds, values)
 	}
 	opts.Output = model.Margin
 	margins, err := e.predict(m, ds, opts)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -34,7 +35,13 @@ func (h *hardware) open() (err error) {
 	if h.threads < 0 {
 		return usagef("--threads must be 1 or more, not %d", h.threads)
 	}
+	if h.memoryLimit > 0 && h.memoryLimit < 1<<10 {
+		return usagef("--memory-limit %d is that many bytes; give a unit, as in %[1]dMiB", int64(h.memoryLimit))
+	}
 	h.gpu, h.choice, err = gpu.Select(h.device)
+	if err != nil && strings.HasPrefix(err.Error(), "device is ") {
+		return usagef("--%w", err)
+	}
 	return err
 }
 
@@ -77,10 +84,11 @@ func gpuFindings() (rows [][]string) {
 	for ordinal := 0; ; ordinal++ {
 		device, err := gpu.Open(ordinal)
 		if err != nil && ordinal == 0 {
-			return [][]string{
-				{"none", "GPU", err.Error()},
-				{"", "", "training uses the CPU; for an NVIDIA GPU, install its driver (no CUDA toolkit) and check it with nvidia-smi"},
+			advice := "training uses the CPU"
+			if runtime.GOOS != "darwin" {
+				advice += "; for an NVIDIA GPU, install its driver (no CUDA toolkit) and check it with nvidia-smi"
 			}
+			return [][]string{{"none", "GPU", err.Error()}, {"", "", advice}}
 		}
 		if err != nil {
 			return rows

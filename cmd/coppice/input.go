@@ -221,6 +221,8 @@ var formatsByEnding = map[string]string{
 	".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx", ".xlsm": "xlsx",
 }
 
+var foreignEndings = strings.Fields(".json .jsonl .ndjson .ods .feather .arrow .orc .avro .npy .npz .pkl .h5 .rds .sav .dta .sas7bdat .db .sqlite")
+
 func formatByName(path string) string {
 	return formatsByEnding[filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))]
 }
@@ -241,6 +243,12 @@ func (r *reader) formatOf(path string) (string, error) {
 	if format := cmp.Or(r.format, formatByName(path)); format != "" {
 		return format, nil
 	}
+	if isModel(headOf(path)) {
+		return "", usagef("%s is a model, but data belongs in its place", path)
+	}
+	if ending := strings.ToLower(filepath.Ext(path)); slices.Contains(foreignEndings, ending) {
+		return "", fmt.Errorf("%s: %s files cannot be read; save the table as CSV, Parquet or .xlsx", path, ending)
+	}
 	return cmp.Or(formatByContent(path), "csv"), nil
 }
 
@@ -250,6 +258,13 @@ func checkInput(path string) error {
 		return fmt.Errorf("there is no file %s", path)
 	}
 	return err
+}
+
+func readFile(path string) ([]byte, error) {
+	if err := checkInput(path); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(path)
 }
 
 var libSVMLine = regexp.MustCompile(`^[-+.\deE:]+(\s+(qid|\d+):[-+.\w]+)+\s*(#|$)`)
@@ -342,6 +357,9 @@ func loadModel(path string) (*model.Model, error) {
 	}
 	if formatByName(path) != "" {
 		return nil, usagef("%s is named like data, but a model belongs in its place", path)
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil, usagef("%s is a folder, but a model belongs in its place", path)
 	}
 	return model.Load(path)
 }

@@ -30,6 +30,7 @@ For a data file, show how each column is read.`,
 		Example: `  coppice inspect loans.json
   coppice inspect loans.json --data test.csv
   coppice inspect loans.json --dump dot --tree 3 | dot -Tsvg > tree.svg
+  coppice inspect loans.json --dump importance > importance.csv
   coppice inspect loans.csv`,
 		Args: arguments("MODEL or FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -39,9 +40,9 @@ For a data file, show how each column is read.`,
 	flags := cmd.Flags()
 	flags.StringVar(&i.rows, "data", "", "rank the features by their mean |SHAP| on the rows of a `FILE`")
 	flags.IntVar(&i.top, "top", 30, "list at most `N` features; 0 lists all")
-	flags.StringVar(&i.dump, "dump", "", "print the trees instead, in a `FORM`: text, or dot for Graphviz")
+	flags.StringVar(&i.dump, "dump", "", "print `WHAT` instead: the trees as text, a tree as dot for Graphviz, or importance as CSV")
 	flags.IntVar(&i.tree, "tree", 0, "the tree `N` for --dump dot, from 0")
-	offer(cmd, "dump", "text", "dot")
+	offer(cmd, "dump", "text", "dot", "importance")
 	addRoundsFlag(cmd, &i.rounds)
 	i.addFlags(cmd)
 	return cmd
@@ -49,12 +50,12 @@ For a data file, show how each column is read.`,
 
 func (i *inspection) run(w io.Writer, path string) error {
 	switch {
-	case i.dump != "" && i.dump != "text" && i.dump != "dot":
-		return usagef("--dump must be text or dot, not %q", i.dump)
+	case !slices.Contains([]string{"", "text", "dot", "importance"}, i.dump):
+		return usagef("--dump must be text, dot or importance, not %q", i.dump)
 	case i.flags.Changed("tree") && i.dump != "dot":
 		return usagef("--tree needs --dump dot")
-	case i.dump != "" && i.rows != "":
-		return usagef("--dump and --data do not go together")
+	case (i.dump == "text" || i.dump == "dot") && i.rows != "":
+		return usagef("--dump %s and --data do not go together", i.dump)
 	case i.top < 0:
 		return usagef("--top must be 0 or more, not %d", i.top)
 	}
@@ -70,6 +71,8 @@ func (i *inspection) run(w io.Writer, path string) error {
 		return m.WriteText(w, rounds)
 	case i.dump == "dot":
 		return m.WriteDOT(w, i.tree)
+	case i.dump == "importance":
+		return i.writeImportance(w, m, rounds)
 	}
 	features, err := i.rateFeatures(m, rounds)
 	if err != nil {
@@ -156,11 +159,8 @@ func (i *inspection) rateFeatures(m *model.Model, rounds int) ([][]string, error
 	}
 	header, rank := []string{"Feature", "Type", "Gain", "Cover", "Splits"}, gains
 	if i.rows != "" {
-		ds, err := i.read(i.rows, shapeOfModel(m))
-		if err != nil {
-			return nil, err
-		}
-		if rank, err = m.MeanAbsSHAP(ds, model.PredictOptions{Rounds: rounds}); err != nil {
+		var err error
+		if rank, err = i.meanAbsSHAP(m, rounds); err != nil {
 			return nil, err
 		}
 		header = append(header, "Mean |SHAP|")
@@ -180,6 +180,41 @@ func (i *inspection) rateFeatures(m *model.Model, rounds int) ([][]string, error
 		rows = append(rows, row)
 	}
 	return rows, nil
+}
+
+func (i *inspection) meanAbsSHAP(m *model.Model, rounds int) ([]float64, error) {
+	ds, err := i.read(i.rows, shapeOfModel(m))
+	if err != nil {
+		return nil, err
+	}
+	return m.MeanAbsSHAP(ds, model.PredictOptions{Rounds: rounds})
+}
+
+// writeImportance prints every measure of every feature, under XGBoost's names and in the model's order.
+func (i *inspection) writeImportance(w io.Writer, m *model.Model, rounds int) (err error) {
+	header := []string{"feature", "weight", "gain", "cover", "total_gain", "total_cover"}
+	measures := make([][]float64, len(header)-1)
+	for at, by := range []model.Measure{model.Weight, model.Gain, model.Cover, model.TotalGain, model.TotalCover} {
+		if measures[at], err = m.Importance(by, rounds); err != nil {
+			return err
+		}
+	}
+	if i.rows != "" {
+		shap, err := i.meanAbsSHAP(m, rounds)
+		if err != nil {
+			return err
+		}
+		header, measures = append(header, "mean_abs_shap"), append(measures, shap)
+	}
+	err = writeCSVRow(w, header...)
+	for f := 0; f < len(m.Features) && err == nil; f++ {
+		row := []string{m.FeatureName(f)}
+		for _, measure := range measures {
+			row = append(row, exact(measure[f]))
+		}
+		err = writeCSVRow(w, row...)
+	}
+	return err
 }
 
 // shareOf spells each value's share of the sum.

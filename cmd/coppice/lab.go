@@ -1,8 +1,12 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"math"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 
@@ -11,9 +15,14 @@ import (
 	"github.com/coppice-ml/coppice/internal/lab"
 )
 
+type launcher struct {
+	con                            *console
+	opts                           lab.Options
+	setupOnly, headless, tutorials bool
+}
+
 func labCommand(con *console) *cobra.Command {
-	opts := lab.Options{Log: con.out}
-	var setupOnly, headless bool
+	l := &launcher{con: con, opts: lab.Options{Log: con.out}}
 	cmd := &cobra.Command{
 		Use:   "lab [FOLDER|NOTEBOOK] [flags] [-- JUPYTER FLAGS]",
 		Short: "Open JupyterLab with a Go kernel",
@@ -21,41 +30,66 @@ func labCommand(con *console) *cobra.Command {
 
 The first run installs what is missing into a private folder ($COPPICE_LAB_HOME, or coppice/lab
 in your cache) and changes nothing else. From then on it works offline. It needs Go.`,
-		Example: `  coppice lab
+		Example: `  coppice lab --tutorials
+  coppice lab
   coppice lab analysis/churn.ipynb --port 8890 --no-browser
   coppice lab analysis/churn.ipynb --run`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
-				args, opts.JupyterArgs = args[:dash:dash], args[dash:]
+				args, l.opts.JupyterArgs = args[:dash:dash], args[dash:]
 			}
 			if err := arguments("[FOLDER]")(cmd, args); err != nil {
 				return err
 			}
 			ctx, stop := interruptible(cmd.Context())
 			defer stop()
-			switch {
-			case setupOnly && headless:
-				return usagef("--setup-only and --run do not go together")
-			case setupOnly:
-				return lab.Setup(ctx, opts)
-			case !headless:
-				return lab.Open(ctx, append(args, ".")[0], opts)
-			case len(args) == 0:
-				return usagef("--run needs a NOTEBOOK")
-			}
-			page, err := lab.Render(ctx, args[0], opts)
-			if err == nil {
-				con.note("Saved %s", page)
+			err := l.run(ctx, append(args, "")[0])
+			if err != nil && ctx.Err() != nil {
+				con.say("Interrupted; what is installed and what is trained stays")
+				return errInterrupted
 			}
 			return err
 		},
 	}
 	flags := cmd.Flags()
-	flags.IntVar(&opts.Port, "port", 0, "listen on this `PORT` of this machine (default: Jupyter's choice)")
-	flags.BoolVar(&opts.NoBrowser, "no-browser", false, "only print the address")
-	flags.BoolVar(&setupOnly, "setup-only", false, "install what is needed, and stop")
-	flags.BoolVar(&headless, "run", false, "run the notebook without a browser, and write it as HTML beside itself")
+	flags.BoolVar(&l.tutorials, "tutorials", false, "first copy the tutorials into the folder (default: coppice-tutorials), replacing nothing")
+	flags.IntVar(&l.opts.Port, "port", 0, "listen on this `PORT` of this machine (default: Jupyter's choice)")
+	flags.BoolVar(&l.opts.NoBrowser, "no-browser", false, "only print the address")
+	flags.BoolVar(&l.setupOnly, "setup-only", false, "install what is needed, and stop")
+	flags.BoolVar(&l.headless, "run", false, "run the notebook without a browser, and write it as HTML beside itself")
 	return cmd
+}
+
+func (l *launcher) run(ctx context.Context, path string) (err error) {
+	switch {
+	case l.setupOnly && l.headless:
+		return usagef("--setup-only and --run do not go together")
+	case (l.setupOnly || l.headless) && (l.opts.Port != 0 || len(l.opts.JupyterArgs) > 0):
+		return usagef("--port and Jupyter's flags are for the server, which --run and --setup-only do not start")
+	case l.opts.Port < 0 || l.opts.Port > math.MaxUint16:
+		return usagef("--port must be from 1 to %d, not %d", math.MaxUint16, l.opts.Port)
+	case l.tutorials && filepath.Ext(path) == ".ipynb":
+		return usagef("--tutorials takes a FOLDER, not a notebook")
+	case l.headless && !l.tutorials && path == "":
+		return usagef("--run needs a NOTEBOOK")
+	}
+	if l.tutorials {
+		if path, err = lab.CopyTutorials(ctx, cmp.Or(path, "coppice-tutorials")); err != nil {
+			return err
+		}
+		l.con.note("The tutorials are in %s", filepath.Dir(path))
+	}
+	switch {
+	case l.setupOnly:
+		return lab.Setup(ctx, l.opts)
+	case !l.headless:
+		return lab.Open(ctx, cmp.Or(path, "."), l.opts)
+	}
+	page, err := lab.Render(ctx, path, l.opts)
+	if err == nil {
+		l.con.note("Saved %s", page)
+	}
+	return err
 }
 
 func doctorCommand() *cobra.Command {
@@ -80,11 +114,8 @@ It fails only if something would stop "coppice lab"; training needs none of this
 	}
 }
 
-// release is set by the linker in the archives that make dist builds.
-var release string
-
 func version() string {
-	name := release
+	name := lab.Release
 	if info, found := debug.ReadBuildInfo(); found && name == "" {
 		name = info.Main.Version
 	}

@@ -35,14 +35,19 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
-	cmd, err := root.ExecuteContextC(ctx)
+	refuseUnknownTopics(root)
+	cmd, _, _ := root.Find(args) // Execute reports an unknown command
+	err := checkDashes(cmd, args)
+	if err == nil {
+		cmd, err = root.ExecuteContextC(ctx)
+	}
 	switch {
 	case err == nil:
 		return 0
 	case errors.Is(err, errInterrupted):
 		return exitInterrupted
 	}
-	for line := range strings.Lines("coppice: " + err.Error()) {
+	for line := range strings.Lines("coppice: " + forCommandLine(err.Error())) {
 		fmt.Fprintln(stderr, printable(strings.TrimSuffix(line, "\n")))
 	}
 	if _, isUsage := errors.AsType[usageError](err); isUsage || cmd == root {
@@ -86,7 +91,12 @@ Results go to standard output; progress and messages go to standard error.`,
 
 // interruptible returns a context that the first Ctrl-C cancels. The second ends the process.
 func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	// A closed terminal counts too, except under nohup.
+	if !signal.Ignored(syscall.SIGHUP) {
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(ctx, signals...)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
 }

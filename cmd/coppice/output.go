@@ -2,12 +2,14 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,7 +18,7 @@ import (
 
 // checkOutput finds, before the work, what would keep its result from being written to path.
 func checkOutput(path string, inputs ...string) error {
-	if path == "" {
+	if path == "" || path == "-" {
 		return nil
 	}
 	if old, err := os.Stat(path); err == nil {
@@ -25,31 +27,74 @@ func checkOutput(path string, inputs ...string) error {
 				return fmt.Errorf("cannot write %s: it is also an input", path)
 			}
 		}
-		if old.IsDir() {
-			return fmt.Errorf("cannot write %s: it is a folder", path)
-		}
-		if !old.Mode().IsRegular() {
-			return nil
-		}
 	}
-	target := path
-	if linked, err := filepath.EvalSymlinks(path); err == nil {
-		target = linked
+	return atomicfile.Check(path)
+}
+
+// checkResult is checkOutput for what must not take the place of a model.
+func checkResult(path string, inputs ...string) error {
+	if err := checkOutput(path, inputs...); err != nil {
+		return err
 	}
-	probe, err := os.CreateTemp(filepath.Dir(target), ".tmp-")
-	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("cannot write %s: there is no folder %s", path, filepath.Dir(target))
+	if isModel(headOf(path)) {
+		return fmt.Errorf("cannot write %s: it holds a model; choose another name, or delete it", path)
 	}
+	return nil
+}
+
+// checkCSVOutput also refuses a name that promises another format.
+func checkCSVOutput(path string, inputs ...string) error {
+	ending := strings.ToLower(filepath.Ext(path))
+	if formatsByEnding[ending] != "" && ending != ".csv" || slices.Contains([]string{".json", ".ubj", ".gz", ".xls", ".html"}, ending) {
+		return usagef("the result is plain CSV, so its name cannot end in %s; use .csv", ending)
+	}
+	return checkResult(path, inputs...)
+}
+
+// headOf returns the start of a regular file, and nothing for anything else.
+func headOf(path string) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(path)
 	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
+		return nil
 	}
-	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+	defer func() { _ = file.Close() }()
+	head, _ := io.ReadAll(io.LimitReader(file, 4096))
+	return head
+}
+
+// modelStart matches the key "learner", in JSON and in UBJSON, as the first or after "version".
+var modelStart = regexp.MustCompile(`(?s)^\W{0,3}\s*\{.{0,120}(\x07learner\{|"learner"\s*:\s*\{)`)
+
+func isModel(head []byte) bool { return modelStart.Match(head) }
+
+// writeFile is atomicfile.Write that leaves no temporary file behind after Ctrl-C.
+func writeFile(path string, fill func(io.Writer) error) error {
+	ctx, stop := interruptible(context.Background())
+	defer stop()
+	err := atomicfile.Write(path, func(w io.Writer) error {
+		filled := make(chan error, 1)
+		go func() { filled <- fill(w) }()
+		select {
+		case err := <-filled:
+			return err
+		case <-ctx.Done():
+			return errInterrupted
+		}
+	})
+	if errors.Is(err, errInterrupted) {
+		// fill may be minutes from its next write, and still uses what the callers would close.
+		os.Exit(exitInterrupted)
+	}
+	return err
 }
 
 // writeResult fills the file at path, atomically, or stdout if there is no path.
 func writeResult(stdout io.Writer, path string, fill func(io.Writer) error) error {
 	if path != "" && path != "-" {
-		return atomicfile.Write(path, fill)
+		return writeFile(path, fill)
 	}
 	buffered := bufio.NewWriterSize(stdout, 64<<10)
 	if err := fill(buffered); err != nil {
@@ -81,6 +126,9 @@ func writeCSVRow(out io.Writer, texts ...string) error {
 	_, err := io.WriteString(out, strings.Join(escaped, ",")+"\n")
 	return err
 }
+
+// plain spells a count, or a sum of weights, without an exponent.
+func plain(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
 
 // exact spells a score with the digits that it takes to read it back.
 func exact(value float64) string { return strconv.FormatFloat(value, 'g', -1, 64) }

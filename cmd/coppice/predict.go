@@ -1,7 +1,7 @@
 package main
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -90,6 +90,9 @@ func (s *scoring) reportUnseen(m *model.Model, ds *data.Dataset, path string) er
 type prediction struct {
 	scoring
 	kind, out string
+	keep      []string
+	// appendKept adds the cells of --keep to a line.
+	appendKept func(line []byte, row int) []byte
 }
 
 func predictCommand(con *console) *cobra.Command {
@@ -110,6 +113,7 @@ matched by name, and others are ignored. --output chooses what a row holds:
   contribs       SHAP values: for each output, a column for each feature and one for the bias
   interactions   SHAP interaction values: a column for each pair of those`,
 		Example: `  coppice predict loans.json applications.csv > risk.csv
+  coppice predict loans.json applications.csv --keep id --output class
   coppice predict loans.json applications.csv --output contribs -o reasons.csv
   head -n 20 applications.csv | coppice predict loans.json - --rounds 50`,
 		Args: arguments("MODEL", "FILE"),
@@ -117,6 +121,7 @@ matched by name, and others are ignored. --output chooses what a row holds:
 	}
 	cmd.Flags().StringVar(&p.kind, "output", "value", "the `KIND` of result, as above")
 	cmd.Flags().StringVarP(&p.out, "out", "o", "", "write to a `FILE` rather than to standard output")
+	cmd.Flags().StringSliceVar(&p.keep, "keep", nil, "`COLUMNS` of the file, such as ids, to write before the results")
 	offer(cmd, "output", "value", "class", "margin", "leaf", "contribs", "interactions")
 	p.addFlags(cmd)
 	return cmd
@@ -127,7 +132,7 @@ func (p *prediction) run(stdout io.Writer, modelPath, path string) error {
 	if !known {
 		return usagef("--output must be value, class, margin, leaf, contribs or interactions, not %q; -o names a file", p.kind)
 	}
-	if err := checkOutput(p.out, modelPath, path); err != nil {
+	if err := cmp.Or(p.checkKeep(path), checkCSVOutput(p.out, modelPath, path)); err != nil {
 		return err
 	}
 	m, opts, err := p.start(modelPath)
@@ -143,10 +148,11 @@ func (p *prediction) run(stdout io.Writer, modelPath, path string) error {
 	batchRows := max(batchValues/max(len(header), 1), 1)
 	appendRow := numberAppender(kind)
 	if p.kind == "class" {
-		if appendRow, err = classAppender(m); err != nil {
+		classes, err := classifierOf(m, "--output class")
+		if err != nil {
 			return err
 		}
-		header = []string{"class"}
+		header, appendRow = []string{"class"}, classes.appender()
 	}
 	ds, err := p.read(path, shapeOfModel(m))
 	if err != nil {
@@ -155,11 +161,14 @@ func (p *prediction) run(stdout io.Writer, modelPath, path string) error {
 	if err := p.reportUnseen(m, ds, path); err != nil {
 		return err
 	}
+	if p.appendKept, err = p.readKept(path, ds.Rows()); err != nil {
+		return err
+	}
 	if p.kind == "value" && len(m.Classes) == 2 && strings.HasSuffix(m.Objective.Name, ":logistic") {
 		p.con.note("The prediction is the probability of %q", m.Classes[1])
 	}
 	return writeResult(stdout, p.out, func(w io.Writer) error {
-		err := writeCSVRow(w, header...)
+		err := writeCSVRow(w, slices.Concat(p.keep, header)...)
 		for first := 0; first < ds.Rows() && err == nil; first += batchRows {
 			err = p.writeBatch(w, m, ds, first, min(batchRows, ds.Rows()-first), opts, appendRow)
 		}
@@ -186,7 +195,7 @@ func (p *prediction) writeBatch(w io.Writer, m *model.Model, ds *data.Dataset, f
 	}
 	var line []byte
 	for row := 0; row < count && err == nil; row++ {
-		line = append(appendRow(line[:0], results.Row(row)), '\n')
+		line = append(appendRow(p.appendKept(line[:0], first+row), results.Row(row)), '\n')
 		_, err = w.Write(line)
 	}
 	return err
@@ -208,7 +217,13 @@ func numberAppender(kind model.Output) appender {
 	}
 }
 
-func classAppender(m *model.Model) (appender, error) {
+// A classifier turns a row's values into its likeliest class.
+type classifier struct {
+	names []string
+	pick  func(values []float32) int
+}
+
+func classifierOf(m *model.Model, flag string) (*classifier, error) {
 	var classOf func(values []float32) int
 	above := func(threshold float32) func([]float32) int {
 		return func(values []float32) int {
@@ -224,19 +239,27 @@ func classAppender(m *model.Model) (appender, error) {
 	case name == "multi:softmax":
 		classOf = func(values []float32) int { return int(values[0]) }
 	case m.Outputs() > 1:
-		return nil, errors.New("--output class needs a model with one label, and this has several outputs")
+		return nil, fmt.Errorf("%s needs a model with one label, and this has several outputs", flag)
 	case name == "binary:logitraw":
 		classOf = above(0)
 	case strings.HasPrefix(name, "binary:") || len(m.Classes) == 2:
 		classOf = above(0.5)
 	default:
-		return nil, fmt.Errorf("--output class needs a classifier, and the objective of this model is %s", name)
+		return nil, fmt.Errorf("%s needs a classifier, and the objective of this model is %s", flag, name)
 	}
 	names := make([]string, max(m.Outputs(), 2))
 	for class := range names {
 		if names[class] = strconv.Itoa(class); class < len(m.Classes) {
-			names[class] = csvText(m.Classes[class])
+			names[class] = m.Classes[class]
 		}
 	}
-	return func(line []byte, values []float32) []byte { return append(line, names[classOf(values)]...) }, nil
+	return &classifier{names, classOf}, nil
+}
+
+func (c *classifier) appender() appender {
+	escaped := make([]string, len(c.names))
+	for class, name := range c.names {
+		escaped[class] = csvText(name)
+	}
+	return func(line []byte, values []float32) []byte { return append(line, escaped[c.pick(values)]...) }
 }

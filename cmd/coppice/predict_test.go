@@ -120,6 +120,11 @@ func TestInspect(t *testing.T) {
 	wantAll(t, summary, "binary:logistic", "depth of up to 2", "lost, repaid", "Mean |SHAP|\nincome ", "3 categories", "and 1 more")
 	wantAll(t, coppice(t, "inspect m.json --dump text").stdout, "income <")
 	wantAll(t, coppice(t, "inspect m.json --dump dot --tree 3").stdout, "digraph")
+	importance := parseCSV(t, coppice(t, "inspect m.json --dump importance --data test.csv").stdout)
+	if got := numbers(t, [][]string{importance[1][1:]}); importance[1][0] != "income" || importance[0][6] != "mean_abs_shap" ||
+		got[0] < 4 || math.Abs(float64(got[0]*got[1]/got[3]-1)) > 1e-5 || math.Abs(float64(got[0]*got[2]/got[4]-1)) > 1e-5 {
+		t.Errorf("got %v", importance)
+	}
 	write(t, "few.csv", "n,town\n1.5,b\n,a\n-4,a\n")
 	wantAll(t, coppice(t, "inspect few.csv").stdout, "3 rows", "n       number              1  -4 to 1.5\n", "town    2 categories        0  a, b\n")
 	write(t, "few.libsvm", "1 0:4\n0 1:2\n")
@@ -141,4 +146,50 @@ func TestView(t *testing.T) {
 	if _, err := os.Stat("bad.html"); err == nil {
 		t.Error("a page was written all the same")
 	}
+}
+
+func TestKeptColumnsStayAsWritten(t *testing.T) {
+	inLoanFolder(t)
+	coppice(t, "train train.csv -l outcome -n 10 -o m.json")
+	write(t, "new.csv", "id,income,home,debt,note\n007,1,rent,3,\"a,b\"\n90071992547409931,88,own,,\n007,1,rent,3,NA\n")
+	defer func(usual int) { batchValues = usual }(batchValues)
+	batchValues = 2
+	const want = "note,id,income,class\n\"a,b\",007,1,lost\n,90071992547409931,88,repaid\nNA,007,1,lost\n"
+	if got := coppice(t, "predict m.json new.csv --output class --keep note,id,income").stdout; got != want {
+		t.Errorf("got\n%s", got)
+	}
+	wantAll(t, attempt(t, "predict m.json new.csv --keep idd").stderr, `did you mean "id"`)
+	wantAll(t, attempt(t, "predict m.json - --keep id").stderr, "not a pipe")
+}
+
+func TestEvalByClass(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "train.csv", "x,y\n"+strings.Repeat("1,a\n2,b\n3,c\n", 20))
+	write(t, "test.csv", "x,y,w\n1,a,1\n1,a,2\n2,a,1\n2,b,3\n")
+	coppice(t, "train train.csv -l y -n 3 -o m.json")
+	const want = "class,rows,precision,recall,f1,as a,as b,as c\n" +
+		"a,4,1,0.75,0.8571428571428571,3,1,0\nb,3,0.75,1,0.8571428571428571,0,3,0\nc,0,\"\",\"\",\"\",0,0,0\n"
+	if got := coppice(t, "eval m.json test.csv -l y --weight w --by-class").stdout; got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestNothingIsReplacedByMistake(t *testing.T) {
+	inLoanFolder(t)
+	const train = "train train.csv -l outcome -n 1 -o "
+	coppice(t, train+"m.json")
+	coppice(t, train+"m.ubj")
+	write(t, "saved", read(t, "m.ubj"))
+	write(t, "settings.json", `{"name": "learner"}`)
+	for line, file := range map[string]string{
+		"view -o m.json": "m.json", "view m.json -o test.csv": "test.csv",
+		"predict m.json test.csv -o m.ubj": "m.ubj", "predict m.json test.csv -o saved": "saved",
+		train + "settings.json": "settings.json", train + "m.ubj --history m.json": "m.json",
+	} {
+		before := read(t, file)
+		if got := attempt(t, line); got.status == 0 || read(t, file) != before || !strings.Contains(got.stderr, filepath.Ext(file)) {
+			t.Errorf("%s: got %+v", line, got)
+		}
+	}
+	coppice(t, train+"m.ubj")
 }

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"os"
 	"reflect"
 	"strings"
 
@@ -50,9 +49,12 @@ func (s *settings) check() (params booster.Params, err error) {
 	}
 	s.table.Threads = s.threads
 	if s.paramsFile != "" {
-		text, err := os.ReadFile(s.paramsFile)
+		text, err := readFile(s.paramsFile)
 		if err != nil {
 			return params, err
+		}
+		if !json.Valid(text) || isModel(text) {
+			return params, fmt.Errorf(`%s is not a JSON object of parameters, such as {"eta": 0.1}`, s.paramsFile)
 		}
 		if err := json.Unmarshal(text, &params); err != nil {
 			return params, fmt.Errorf("%s: %w", s.paramsFile, err)
@@ -66,6 +68,9 @@ func (s *settings) check() (params booster.Params, err error) {
 			return params, usagef("-p takes NAME=VALUE, such as eta=0.1, not %q", assignment)
 		}
 		if err := params.Set(name, value); err != nil {
+			if strings.Contains(value, "=") {
+				return params, usagef("%w; each parameter needs a -p of its own", err)
+			}
 			return params, usageError{err}
 		}
 	}

@@ -53,8 +53,8 @@ func (s *onSpark) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&s.cluster.Master, "master", "", "Spark's master `URL` (default: from spark-defaults.conf)")
 	flags.StringArrayVar(&s.conf, "conf", nil, "a setting of Spark, as `NAME=VALUE`; may be repeated")
 	flags.StringVar(&s.cluster.Python, "python", "", "the `PYTHON` that has PySpark (default: $PYSPARK_PYTHON, or python3)")
-	flags.StringVar(&s.cluster.Worker, "worker", "", "the `PROGRAM` for the executors (default: this one)")
-	flags.DurationVar(&s.cluster.Patience, "patience", 0, "give up after a `TIME` without free slots (default 10m)")
+	flags.StringVar(&s.cluster.Worker, "worker-program", "", "the `PROGRAM` for the executors (default: this one)")
+	flags.DurationVar(&s.cluster.Patience, "slot-timeout", 0, "give up after a `TIME` without free slots (default 10m)")
 	flags.StringVar(&s.log, "spark-log", "", "append what Spark prints to a `FILE`")
 	offer(cmd, "format", "csv", "parquet")
 }
@@ -126,7 +126,7 @@ can read. The model is the one that coppice train gets from the same rows.`,
 	local := trainCommand(con).Flags()
 	like := func(name string) string { return local.Lookup(name).Usage }
 	flags, o := cmd.Flags(), &t.opts
-	addOutFlag(cmd, &t.out, like("out"))
+	flags.StringVarP(&t.out, "out", "o", "", like("out"))
 	flags.IntVar(&o.Workers, "workers", 0, "train in `N` tasks, which the cluster must run all at once")
 	flags.StringArrayVarP(&t.labels, "label", "l", nil, "the `COLUMN` to predict; repeat it for several targets")
 	flags.StringSliceVar(&o.Columns.Features, "features", nil, "the `COLUMNS` to learn from (default: all others)")
@@ -147,13 +147,13 @@ can read. The model is the one that coppice train gets from the same rows.`,
 	flags.StringVar(&t.history, "history", "", like("history"))
 	flags.StringVar(&t.checkpoint.Dir, "checkpoint", "", "a `FOLDER` that all executors share, from which a retry, or the same command, resumes")
 	flags.IntVar(&t.checkpoint.Every, "checkpoint-every", 0, like("checkpoint-every"))
-	flags.StringVar(&o.Objective, "custom-objective", "", "the `NAME` of an objective in the --worker program")
-	flags.StringArrayVar(&o.Metrics, "custom-metric", nil, "the `NAME` of a metric in the --worker program; may be repeated")
+	flags.StringVar(&o.Objective, "custom-objective", "", "the `NAME` of an objective in the --worker-program")
+	flags.StringArrayVar(&o.Metrics, "custom-metric", nil, "the `NAME` of a metric in the --worker-program; may be repeated")
 	flags.StringVar(&o.Device, "device", "auto", "the `DEVICE`: cpu, cuda for the GPU that Spark assigns, or auto for that if there is one")
 	flags.IntVar(&o.Threads, "threads", 0, "use at most `N` threads in a worker (default: spark.task.cpus)")
 	flags.Var(&t.memoryLimit, "memory-limit", "train within a `SIZE` such as 8GiB in each worker, by paging from disk")
 	flags.StringVar(&t.cacheDir, "cache-dir", "", "the executors' `FOLDER` for those pages (default: Spark's scratch space)")
-	flags.BoolVar(&o.Cache, "cache", false, "have Spark keep the columns rather than read the files twice")
+	flags.BoolVar(&o.Cache, "persist", false, "have Spark keep the columns rather than read the files twice")
 	flags.DurationVar(&o.Timeout, "timeout", 0, "retry if a worker is late or silent for a `TIME` (default 2m)")
 	t.onSpark.addFlags(cmd)
 	_ = cmd.RegisterFlagCompletionFunc("param", completeParam)
@@ -223,10 +223,7 @@ func (t *sparkTraining) run(ctx context.Context, path string) error {
 			return t.savePartial(result, errInterrupted)
 		}
 		t.summarize(result, time.Since(start))
-		if err = t.save(result, t.out); err == nil {
-			t.con.note("Saved %s", t.out)
-		}
-		return err
+		return t.saveWhole(result)
 	})
 }
 

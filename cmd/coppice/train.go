@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -45,14 +46,14 @@ Columns of text become categorical features, and empty cells missing values. Wit
 		Args: arguments("FILE"),
 		RunE: func(cmd *cobra.Command, args []string) error { return t.runInJob(cmd.Context(), args[0]) },
 	}
-	addOutFlag(cmd, &t.out, "the `MODEL` file to write, ending in .json or .ubj")
 	flags := cmd.Flags()
+	flags.StringVarP(&t.out, "out", "o", "", "the `MODEL` file to write, ending in .json or .ubj")
 	flags.StringArrayVar(&t.evals, "eval", nil, "a `FILE`, or NAME=FILE, to score after each round; may be repeated")
 	flags.Float64Var(&t.holdout, "holdout", 0, "keep a random `SHARE` of the rows, such as 0.2, out of training, and score it")
 	t.addFlags(cmd)
 	flags.StringVar(&t.from, "from", "", "a `MODEL` to continue; --rounds includes its rounds, and by default adds 100")
 	flags.StringVar(&t.checkpoint.Dir, "checkpoint", "", "a `FOLDER` to save the run in as it goes; the same command resumes it")
-	flags.IntVar(&t.checkpoint.Every, "checkpoint-every", 0, "save a checkpoint every `N` rounds (default 10)")
+	flags.IntVar(&t.checkpoint.Every, "checkpoint-every", 0, "save a checkpoint every `N` rounds (default 10, or more once saving takes a tenth of the time)")
 	flags.Var(&t.memoryLimit, "memory-limit", "train within a `SIZE` such as 512MiB, of the GPU's memory or the host's, by paging from disk")
 	flags.StringVar(&t.cacheDir, "cache-dir", "", "the `FOLDER` for those pages (default: in your cache folder)")
 	flags.StringVar(&t.history, "history", "", "write the scores, times and memory of the run to a JSON `FILE`")
@@ -113,11 +114,7 @@ func (t *training) run(ctx context.Context, path string) error {
 		return t.savePartial(result, err)
 	}
 	t.summarize(result, time.Since(start))
-	if err := t.save(result, t.out); err != nil {
-		return err
-	}
-	t.con.note("Saved %s", t.out)
-	return nil
+	return t.saveWhole(result)
 }
 
 func (t *training) checkFiles(path string) error {
@@ -132,6 +129,8 @@ func (t *training) checkFiles(path string) error {
 		return usagef("--checkpoint-every needs --checkpoint FOLDER")
 	case t.cacheDir != "" && t.memoryLimit == 0:
 		return usagef("--cache-dir needs --memory-limit")
+	case t.history == "-":
+		return usagef("--history needs the name of a file")
 	case filepath.Clean(t.history) == filepath.Clean(t.out):
 		return usagef("--history and -o name the same file")
 	}
@@ -149,7 +148,10 @@ func (t *training) checkFiles(path string) error {
 	if err := checkOutput(t.out, inputs...); err != nil {
 		return err
 	}
-	return checkOutput(t.history, append(inputs, t.from)...)
+	if head := headOf(t.out); len(head) > 0 && !isModel(head) {
+		return fmt.Errorf("cannot write %s: the file that is there is not a model; choose another name, or delete it", t.out)
+	}
+	return checkResult(t.history, append(inputs, t.from)...)
 }
 
 // evalSet takes NAME=FILE apart, or names a file after itself.
@@ -249,11 +251,30 @@ func (t *training) summarize(result *booster.Result, took time.Duration) {
 	}
 }
 
-func (t *training) save(result *booster.Result, path string) error {
-	if err := result.Model.Save(path); err != nil || t.history == "" {
-		return err
+func (t *training) saveHistory(result *booster.Result) error {
+	if t.history == "" {
+		return nil
 	}
 	return atomicfile.Write(t.history, func(w io.Writer) error { return json.NewEncoder(w).Encode(result.History) })
+}
+
+// saveWhole falls back on the temporary folder, since a full disk should not cost hours of training.
+func (t *training) saveWhole(result *booster.Result) error {
+	err := result.Model.Save(t.out)
+	if err == nil {
+		t.con.note("Saved %s", t.out)
+		return t.saveHistory(result)
+	}
+	dir, dirErr := os.MkdirTemp("", "coppice-")
+	if dirErr != nil {
+		return err
+	}
+	rescued := filepath.Join(dir, filepath.Base(t.out))
+	if result.Model.Save(rescued) != nil {
+		_ = os.Remove(dir)
+		return err
+	}
+	return fmt.Errorf("%w; the model is in %s instead", err, rescued)
 }
 
 // savePartial keeps the finished rounds of a broken run. They never replace a model that is there,
@@ -265,7 +286,7 @@ func (t *training) savePartial(result *booster.Result, cause error) error {
 		path = strings.TrimSuffix(path, ending) + ".partial" + ending
 		t.history = ""
 	}
-	if err := t.save(result, path); err != nil {
+	if err := result.Model.Save(path); err != nil {
 		return fmt.Errorf("%v, and the rounds so far could not be kept: %w", cause, err) //nolint:errorlint // this is a failure, whatever the cause
 	}
 	next := "--from " + path + " goes on from there"
@@ -273,5 +294,5 @@ func (t *training) savePartial(result *booster.Result, cause error) error {
 		next = "the same command resumes from the last checkpoint"
 	}
 	t.con.say("Saved the %s so far in %s; %s", counted(result.Model.Rounds(), "round"), path, next)
-	return cause
+	return cmp.Or(t.saveHistory(result), cause)
 }

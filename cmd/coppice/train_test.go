@@ -120,6 +120,13 @@ func TestBadInputLeavesNoFile(t *testing.T) {
 		"train.csv -l outcome -o m.json --from train.csv":       "named like data",
 		"rows.libsvm -l y -o m.json":                            "--label does not apply",
 		"rows.libsvm -o m.json --eval wide.libsvm":              "--columns 10",
+		"train.csv -label outcome -o m.json":                    "two dashes: --label",
+		"train.csv --target outcome -o m.json":                  "did you mean --label?",
+		"train.csv -l outcome -o m.json -n ten":                 `--rounds must be a whole number, not "ten"`,
+		"train.csv -l outcome -o m.json -p eta=1 alpha=2":       "a -p of its own",
+		"train.csv -l outcome -o m.json -p nthread=2":           "use --threads",
+		"train.csv -l income -o m.json -p objective=rank:ndcg":  "--group",
+		"train.csv -l outcome -o m.json --memory-limit 512":     "512MiB",
 		"dates.csv -l y -o m.json":                              "--date-order",
 	} {
 		got := attempt(t, "train "+line)

@@ -51,6 +51,11 @@ func TestCompletion(t *testing.T) {
 		wantAll(t, coppice(t, "__complete "+line).stdout, want)
 	}
 	wantAll(t, coppice(t, "completion bash").stdout, "__start_coppice")
+	for _, line := range []string{"completion tcsh", "help trian"} {
+		if got := attempt(t, line); got.status != exitUsage {
+			t.Errorf("%s: got %+v", line, got)
+		}
+	}
 }
 
 func TestVersionAndDoctor(t *testing.T) {

@@ -3,8 +3,9 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"os"
+	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,10 +33,10 @@ Without MODEL it is a general viewer, which opens the model files that are dropp
 		Example: `  coppice view loans.json -o loans.html
   coppice view loans.json -o loans.html --data test.csv --label bad --title "Loan risk"`,
 		Args: arguments("[MODEL]"),
-		RunE: func(_ *cobra.Command, args []string) error { return v.run(append(args, "")[0]) },
+		RunE: func(cmd *cobra.Command, args []string) error { return v.run(cmd.OutOrStdout(), append(args, "")[0]) },
 	}
-	addOutFlag(cmd, &v.out, "the `PAGE` to write")
 	flags := cmd.Flags()
+	flags.StringVarP(&v.out, "out", "o", "", "the `PAGE` to write, ending in .html, or - for standard output")
 	flags.StringVar(&v.page.Title, "title", "", "the `TEXT` that heads the page (default: the name of the model)")
 	flags.StringVar(&v.rows, "data", "", "a `FILE` of rows to try the model on")
 	flags.StringArrayVarP(&v.labels, "label", "l", nil, "the `COLUMN` of --data with the true values")
@@ -45,10 +46,12 @@ Without MODEL it is a general viewer, which opens the model files that are dropp
 	return cmd
 }
 
-func (v *viewing) run(modelPath string) (err error) {
+func (v *viewing) run(stdout io.Writer, modelPath string) (err error) {
 	switch {
 	case v.out == "":
 		return usagef("name the page to write with -o, such as -o model.html")
+	case v.out != "-" && !slices.Contains([]string{".html", ".htm"}, strings.ToLower(filepath.Ext(v.out))):
+		return usagef("-o names the page to write, so it must end in .html, and %s does not", v.out)
 	case modelPath == "" && (v.rows != "" || v.history != ""):
 		return usagef("--data and --history need a MODEL")
 	case v.rows == "" && len(v.labels) > 0:
@@ -76,13 +79,15 @@ func (v *viewing) run(modelPath string) (err error) {
 	if err := v.readHistory(); err != nil {
 		return err
 	}
-	if err := wasm.Export(v.out, m, v.page); err != nil {
+	if err := writeResult(stdout, v.out, func(w io.Writer) error { return wasm.Write(w, m, v.page) }); err != nil {
 		return err
 	}
 	if v.page.Data != nil {
 		v.con.note("The page reveals %s of %s", counted(min(v.page.Data.Rows(), v.page.MaxRows), "row"), v.rows)
 	}
-	v.con.note("Saved %s; open it in any browser", v.out)
+	if v.out != "-" {
+		v.con.note("Saved %s; open it in any browser", v.out)
+	}
 	return nil
 }
 
@@ -90,11 +95,14 @@ func (v *viewing) readHistory() error {
 	if v.history == "" {
 		return nil
 	}
-	text, err := os.ReadFile(v.history)
+	text, err := readFile(v.history)
 	if err != nil {
 		return err
 	}
-	if json.Unmarshal(text, &v.page.History) != nil || v.page.History == nil || len(v.page.History.Times) == 0 {
+	if err := json.Unmarshal(text, &v.page.History); err != nil {
+		return fmt.Errorf("%s is not a file that train --history wrote: %w", v.history, err)
+	}
+	if v.page.History == nil || len(v.page.History.Times) == 0 {
 		return fmt.Errorf("%s is not a file that train --history wrote", v.history)
 	}
 	return nil

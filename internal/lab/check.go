@@ -26,9 +26,12 @@ func Check() []Finding {
 		return []Finding{{"notebook folder", false, err.Error()}}
 	}
 	findings := []Finding{{"notebook folder", true, home}, checkJupyter(ctx, home), checkSource()}
-	g, err := findGo(ctx)
+	g, err := installedGo(ctx)
 	if err != nil {
 		return append(findings, Finding{"Go", false, err.Error()})
+	}
+	if g.tooOld() {
+		return append(findings, Finding{"Go", true, g.version + " at " + g.path + " is too old, so `coppice lab` has it fetch a newer one"})
 	}
 	findings = append(findings, Finding{"Go", true, g.version + " at " + g.path})
 	for _, p := range []part{g.gonb(), g.gopls()} {
@@ -49,10 +52,11 @@ func checkJupyter(ctx context.Context, home string) Finding {
 	if _, ok := privateJupyter().installed(home); ok {
 		return Finding{name, true, "ready, in the notebook folder"}
 	}
-	if installers := pythonInstallers(); len(installers) > 0 {
-		return Finding{name, true, "not installed yet; `coppice lab` does that with " + installers[0]}
+	installers, err := pythonInstallers(ctx)
+	if err != nil {
+		return Finding{name, false, err.Error()}
 	}
-	return Finding{name, false, errNoInstaller.Error()}
+	return Finding{name, true, "not installed yet; `coppice lab` does that with " + installers[0]}
 }
 
 func checkSource() Finding {

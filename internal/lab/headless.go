@@ -18,6 +18,10 @@ func Render(ctx context.Context, notebook string, opts Options) (htmlPath string
 	if _, _, err := splitNotebook(notebook); err != nil {
 		return "", err
 	}
+	htmlPath = strings.TrimSuffix(notebook, ".ipynb") + ".html"
+	if err := checkPage(htmlPath); err != nil {
+		return "", err
+	}
 	lab, err := Headless(ctx, opts)
 	if err != nil {
 		return "", err
@@ -28,8 +32,19 @@ func Render(ctx context.Context, notebook string, opts Options) (htmlPath string
 	if err != nil {
 		return "", err
 	}
-	htmlPath = strings.TrimSuffix(notebook, ".ipynb") + ".html"
+	// A cell may have saved a viewer under that name.
+	if err := checkPage(htmlPath); err != nil {
+		return "", err
+	}
 	return htmlPath, atomicfile.WriteBytes(htmlPath, page)
+}
+
+// checkPage lets only an earlier export of a notebook be replaced.
+func checkPage(path string) error {
+	if old, err := os.ReadFile(path); err == nil && len(old) > 0 && !bytes.Contains(old, []byte(`class="jp-Notebook`)) {
+		return fmt.Errorf("cannot write %s: the file that is there is not an exported notebook; rename it, or the notebook", path)
+	}
+	return atomicfile.Check(path)
 }
 
 // Execute runs a notebook in its own folder, and returns it with new outputs, as JSON. A cell that

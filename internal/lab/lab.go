@@ -152,7 +152,7 @@ func setUp(ctx context.Context, opts Options, withGopls bool) (*Lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	source, err := findSource(ctx, goTool)
+	source, err := findSource(ctx)
 	if err != nil {
 		return nil, err
 	}

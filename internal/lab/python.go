@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,19 +11,34 @@ import (
 	"strings"
 )
 
-// pythonInstallers lists the programs on the PATH that can install JupyterLab, best first.
-func pythonInstallers() []string {
+// pythonInstallers lists the programs that can install JupyterLab, best first. There is at least one.
+func pythonInstallers(ctx context.Context) ([]string, error) {
 	var found []string
-	for _, name := range []string{"micromamba", "mamba", "conda", "python3", "python"} {
-		if path, err := exec.LookPath(name); err == nil {
+	// In a shell that they have set up, these are functions, and only the variables name the programs.
+	for _, name := range []string{"micromamba", "mamba", os.Getenv("MAMBA_EXE"), "conda", os.Getenv("CONDA_EXE")} {
+		if path, err := exec.LookPath(name); err == nil && !slices.Contains(found, path) {
 			found = append(found, path)
-			if name == "python3" {
-				break
-			}
 		}
 	}
-	return found
+	problem := errNoInstaller
+	for _, name := range []string{"python3", "python"} {
+		path, err := exec.LookPath(name)
+		if err != nil {
+			continue
+		}
+		if command(ctx, os.TempDir(), privatePythonEnv, path, "-I", "-c", pythonProbe).Run() == nil {
+			return append(found, path), nil
+		}
+		problem = fmt.Errorf("%s cannot install JupyterLab, which takes Python 3.9 or newer with its modules venv and ensurepip: "+
+			"install those (python3-venv on Debian and Ubuntu), or micromamba", path)
+	}
+	if len(found) == 0 {
+		return nil, problem
+	}
+	return found, nil
 }
+
+const pythonProbe = "import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 9))"
 
 var errNoInstaller = errors.New("there is no jupyter-lab on the PATH, and no micromamba, conda or python3 to install it with: " +
 	"install any one of them")
@@ -33,9 +49,9 @@ func privateJupyter() part {
 		title:    "JupyterLab",
 		programs: []string{privatePython},
 		fill: func(ctx context.Context, dir string, step *step) error {
-			installers := pythonInstallers()
-			if len(installers) == 0 {
-				return errNoInstaller
+			installers, err := pythonInstallers(ctx)
+			if err != nil {
+				return err
 			}
 			var failures error
 			for i, installer := range installers {

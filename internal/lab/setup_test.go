@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -41,6 +42,8 @@ func standIns(t *testing.T, scripts map[string]string) (calls func() string) {
 	}
 	t.Setenv("CALLS", log)
 	t.Setenv("PATH", bin)
+	t.Setenv("MAMBA_EXE", "")
+	t.Setenv("CONDA_EXE", "")
 	return func() string {
 		content, _ := os.ReadFile(log)
 		return string(content)
@@ -82,6 +85,7 @@ func TestWhereJupyterComesFrom(t *testing.T) {
 			scripts: map[string]string{"jupyter-lab": "echo 3.6.0", "conda": fakeConda},
 			program: "python", calls: "conda create", log: "version 3.6.0, older than 4",
 		},
+		"no venv":          {scripts: map[string]string{"python3": "exit 1"}, error: "python3-venv"},
 		"no installer":     {error: "no micromamba, conda or python3"},
 		"a failed install": {scripts: map[string]string{"conda": "echo the disk is full >&2; exit 3"}, error: "the disk is full"},
 	} {
@@ -279,5 +283,47 @@ func TestOpenRefusesABadTargetBeforeInstalling(t *testing.T) {
 	}
 	if _, err := os.Stat(home); err == nil {
 		t.Error("the private folder was made")
+	}
+}
+
+func TestAnOldGoIsReplacedOrNamed(t *testing.T) {
+	if goMod, _ := os.ReadFile("../../go.mod"); !strings.Contains(string(goMod), "\ngo "+oldestGo[2:]+"\n") {
+		t.Errorf("go.mod does not ask for %s", oldestGo)
+	}
+	t.Setenv("GOTOOLCHAIN", "")
+	for _, c := range []struct{ version, toolchain, want string }{
+		{"go1.19.8", "", "is go1.19.8: install it from https://go.dev/dl."},
+		{"go1.24.1", "local", "GOTOOLCHAIN=auto"},
+		{"go1.24.1", "auto", "using go1.26"},
+		{"go1.99.0 X:some", "local", "using go1.99.0"},
+	} {
+		standIns(t, map[string]string{"go": fmt.Sprintf(`echo "{\"GOVERSION\": \"${GOTOOLCHAIN:-%s}\", \"GOTOOLCHAIN\": \"%s\"}"`, c.version, c.toolchain)})
+		if g, err := findGo(t.Context()); !strings.Contains(fmt.Sprintf("using %s: %v.", g.version, err), c.want) {
+			t.Errorf("%+v: got %v, %v", c, g, err)
+		}
+	}
+}
+
+func TestCopyingTheTutorialsKeepsEdits(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "my tutorials")
+	writeFile(t, filepath.Join(dir, firstTutorial), "edited")
+	first, err := CopyTutorials(t.Context(), dir)
+	if kept, _ := os.ReadFile(first); err != nil || string(kept) != "edited" {
+		t.Fatalf("the first tutorial now holds %.20q (%v)", kept, err)
+	}
+	for _, name := range []string{"02-explain.ipynb", "data/penguins.csv"} {
+		if _, err := os.Stat(filepath.Join(dir, name)); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
+func TestRenderLeavesAnotherPageAlone(t *testing.T) {
+	t.Chdir(t.TempDir())
+	standIns(t, nil)
+	writeFile(t, "churn.ipynb", string(NewNotebook()))
+	writeFile(t, "churn.html", "<title>the viewer</title>")
+	if _, err := Render(t.Context(), "churn.ipynb", Options{}); err == nil || !strings.Contains(err.Error(), "not an exported notebook") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -15,6 +15,12 @@ import (
 
 const module = "github.com/coppice-ml/coppice"
 
+// Release is set by the linker in the archives that make dist builds, to what git describe says.
+var Release string
+
+// taggedRelease matches v1.2.3 and v1.2.3-rc.1, but not the v1.2.3-4-gabcdef0 of a later commit.
+var taggedRelease = regexp.MustCompile(`^v\d+\.\d+\.\d+(-[\w.]+)?$`)
+
 // origin is what a running command knows about where it came from.
 type origin struct {
 	// executable and workDir are empty when unknown.
@@ -39,15 +45,22 @@ func ownOrigin() origin {
 			o.version = v
 		}
 	}
+	if taggedRelease.MatchString(Release) {
+		o.version = Release
+	}
 	return o
 }
 
 // findSource returns the folder of the Coppice module that cells are compiled against.
-func findSource(ctx context.Context, g goTool) (string, error) {
+func findSource(ctx context.Context) (string, error) {
 	o := ownOrigin()
 	dir, err := o.localSource()
 	if dir != "" || err != nil {
 		return dir, err
+	}
+	g, err := findGo(ctx)
+	if err != nil {
+		return "", err
 	}
 	return downloadSource(ctx, g, o.version)
 }
@@ -77,8 +90,8 @@ func (o origin) localSource() (string, error) {
 		}
 	}
 	if o.version == "" {
-		return "", errors.New("notebooks need Coppice's sources, and this command was not built from a release: " +
-			"name the checkout in COPPICE_SOURCE")
+		return "", errors.New("notebooks need Coppice's sources, and this build has no version to download: " +
+			"keep the archive's folder coppice-src beside the command, or name it or a checkout in COPPICE_SOURCE")
 	}
 	return "", nil
 }

@@ -1,15 +1,19 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"go/version"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 )
 
 // The module that pins GoNB, goimports and gopls. To move a pin:
@@ -28,27 +32,67 @@ var (
 type goTool struct{ path, version string }
 
 // goEnv keeps the settings of the user's own projects away from ours.
-var goEnv = []string{"GOWORK=off", "GOFLAGS=-buildvcs=false", "GO111MODULE=on", "GOOS=", "GOARCH=", "CGO_ENABLED=0"}
+var goEnv = []string{"GOWORK=off", "GOFLAGS=-buildvcs=false", "GO111MODULE=on", "GOROOT=", "GOOS=", "GOARCH=", "CGO_ENABLED=0"}
 
+// oldestGo is the go line of go.mod.
+const oldestGo = "go1.26.0"
+
+// findGo returns a Go that is recent enough. An older one may fetch it, as for any module that needs it.
 func findGo(ctx context.Context) (goTool, error) {
+	g, err := installedGo(ctx)
+	if err != nil || !g.tooOld() {
+		return g, err
+	}
+	wanted, _, _ := strings.Cut(runtime.Version(), " ")
+	if wanted, _, _ = strings.Cut(wanted, "-"); !version.IsValid(wanted) {
+		wanted = oldestGo
+	}
+	newer, _, err := askGo(ctx, g.path, "GOTOOLCHAIN="+wanted)
+	if err != nil {
+		return goTool{}, fmt.Errorf("%s is %s, and could not fetch %s; install that from https://go.dev/dl: %w", g.path, g.version, wanted, err)
+	}
+	return newer, nil
+}
+
+// installedGo downloads nothing. What it returns is too old only if it is allowed to fetch a newer Go.
+func installedGo(ctx context.Context) (goTool, error) {
+	needed := "notebook cells are compiled with Go " + strings.TrimPrefix(version.Lang(oldestGo), "go") + " or newer"
 	path, err := exec.LookPath("go")
 	if err != nil {
-		return goTool{}, errors.New("notebook cells are compiled with Go, and there is no go command on the PATH: " +
-			"install it from https://go.dev/dl")
+		return goTool{}, errors.New(needed + ", and there is no go command on the PATH: install it from https://go.dev/dl")
 	}
-	out, err := command(ctx, os.TempDir(), goEnv, path, "env", "-json", "GOROOT", "GOVERSION").Output()
-	if err != nil {
-		return goTool{}, fmt.Errorf("%s env: %w", path, err)
+	g, toolchain, err := askGo(ctx, path)
+	if err != nil || !g.tooOld() || strings.HasSuffix(toolchain, "auto") {
+		return g, err
 	}
-	var env struct{ GOROOT, GOVERSION string }
-	if err := json.Unmarshal(out, &env); err != nil {
-		return goTool{}, fmt.Errorf("%s env: %w", path, err)
+	fix := "install it from https://go.dev/dl"
+	if toolchain != "" {
+		fix += ", or set GOTOOLCHAIN=auto for Go to fetch it"
+	}
+	return goTool{}, fmt.Errorf("%s, and %s is %s: %s", needed, path, cmp.Or(g.version, "older"), fix)
+}
+
+// tooOld gives a development build, whose version cannot be compared, the benefit of the doubt.
+func (g goTool) tooOld() bool {
+	release, _, _ := strings.Cut(g.version, " ")
+	return release == "" || version.IsValid(release) && version.Compare(release, oldestGo) < 0
+}
+
+// askGo also returns the setting GOTOOLCHAIN, which is empty before Go 1.21.
+func askGo(ctx context.Context, path string, settings ...string) (g goTool, toolchain string, err error) {
+	out, err := command(ctx, os.TempDir(), slices.Concat(goEnv, settings), path, "env", "-json", "GOROOT", "GOVERSION", "GOTOOLCHAIN").Output()
+	if failure, failed := errors.AsType[*exec.ExitError](err); failed {
+		return g, "", fmt.Errorf("%s env: %w\n%s", path, err, lastLines(failure.Stderr, 3))
+	}
+	var env struct{ GOROOT, GOVERSION, GOTOOLCHAIN string }
+	if err = cmp.Or(err, json.Unmarshal(out, &env)); err != nil {
+		return g, "", fmt.Errorf("%s env: %w", path, err)
 	}
 	// What is on the PATH may be a version manager's stand-in, or our own, that looks for "go" again.
 	if direct, err := exec.LookPath(filepath.Join(env.GOROOT, "bin", "go")); err == nil {
 		path = direct
 	}
-	return goTool{path, env.GOVERSION}, nil
+	return goTool{path, env.GOVERSION}, env.GOTOOLCHAIN, nil
 }
 
 func (g goTool) gonb() part {

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"os"
+
+	"github.com/coppice-ml/coppice/booster/model"
+)
+
+// readKept reads the columns of --keep as text, so that a long id keeps its digits and its zeros.
+// It returns a function that appends a row's cells, each with a comma after it.
+func (p *prediction) readKept(path string, rows int) (func(line []byte, row int) []byte, error) {
+	if len(p.keep) == 0 {
+		return func(line []byte, _ int) []byte { return line }, nil
+	}
+	texts := p.reader
+	texts.con = &console{out: io.Discard}
+	texts.table.Ignore, texts.table.BaseMargin, texts.table.Categorical, texts.table.Missing = nil, nil, nil, nil
+	texts.table.LiteralText = true
+	like := &shape{}
+	for _, name := range p.keep {
+		like.features = append(like.features, model.Feature{Name: name, Categorical: true, Categories: []string{}})
+	}
+	ds, err := texts.read(path, like)
+	if err != nil {
+		return nil, fmt.Errorf("--keep: %w", err)
+	}
+	if ds.Rows() != rows {
+		return nil, fmt.Errorf("%s changed while it was read", path)
+	}
+	buffer := make([]float32, len(p.keep))
+	return func(line []byte, row int) []byte {
+		for col, code := range ds.X.ReadRows(row, 1, buffer) {
+			if !math.IsNaN(float64(code)) {
+				line = append(line, csvText(ds.Features[col].Categories[int(code)])...)
+			}
+			line = append(line, ',')
+		}
+		return line
+	}, nil
+}
+
+func (p *prediction) checkKeep(path string) error {
+	if len(p.keep) == 0 {
+		return nil
+	}
+	if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		return usagef("--keep reads the rows twice, so it needs a file, not a pipe")
+	}
+	return nil
+}
