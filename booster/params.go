@@ -29,7 +29,8 @@ type Params struct {
 	// Eta is the learning rate, which shrinks each tree. Lower values need more rounds, and usually
 	// end in a better model.
 	Eta *float64 `json:"eta,omitempty" alias:"learning_rate" default:"0.3" allow:"[0,)"`
-	// MaxDepth is the most splits on the way from the root to a leaf. Zero means no limit.
+	// MaxDepth is the most splits on the way from the root to a leaf. Zero means 4,096, the most
+	// that a model can have.
 	MaxDepth *int `json:"max_depth,omitempty" default:"6" allow:"[0,)"`
 	// MaxLeaves is the most leaves in a tree. Zero means no limit.
 	MaxLeaves *int `json:"max_leaves,omitempty" default:"0" allow:"[0,)"`
@@ -119,7 +120,7 @@ type Params struct {
 	// below it, or each row with random others.
 	LambdarankPairMethod string `json:"lambdarank_pair_method,omitempty" default:"topk" allow:"topk mean" only:"rank:pairwise rank:ndcg rank:map"`
 	// LambdarankNumPairPerSample is the number of top rows for "topk", 32 by default, or of random
-	// partners for "mean", 1 by default.
+	// partners for "mean", 1 by default and at most 4,096.
 	LambdarankNumPairPerSample *int `json:"lambdarank_num_pair_per_sample,omitempty" allow:"[1,)" only:"rank:pairwise rank:ndcg rank:map"`
 	// LambdarankNormalization damps the gradients of queries that have many pairs.
 	LambdarankNormalization *bool `json:"lambdarank_normalization,omitempty" default:"true" only:"rank:pairwise rank:ndcg rank:map"`

@@ -137,6 +137,10 @@ func (p *Params) resolveClasses(train *labels) error {
 	if allowed := parseInterval(spec.allow); !allowed.contains(classes) {
 		return fmt.Errorf("objective %s needs %s classes, numbered from 0, but the greatest label is %v", p.Objective, allowed, classes-1)
 	}
+	if int(classes) > max(train.Rows, mostIDLikeClasses) {
+		return fmt.Errorf("the greatest label is %v, which makes more classes than the %d rows; "+
+			"number the classes from 0, read the label as categorical, or set num_class", classes-1, train.Rows)
+	}
 	p.NumClass = new(int(classes))
 	return nil
 }

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/bins"
+	"github.com/coppice-ml/coppice/internal/limits"
 )
 
 // prepare resolves the parameters and starts the model. It returns the training rows and the eval
@@ -84,14 +84,13 @@ func (r *run) checkSet(d *data.Dataset) error {
 		return fmt.Errorf("there is nothing to learn from in %d rows of %d features", rows, cols)
 	case rows > maxRows:
 		return fmt.Errorf("%d rows are more than the %d that one dataset can have", rows, maxRows)
+	case cols > limits.Features:
+		return fmt.Errorf("%d features are more than the %d that a model can have; hash them into fewer", cols, limits.Features)
 	case len(d.Label) == 0:
 		return errors.New("the dataset has no label")
 	}
 	return nil
 }
-
-// maxRows leaves room for rounding up a count of rows within an int32.
-const maxRows = math.MaxInt32 - 1<<20
 
 // startModel makes the model without trees, or a copy of the one to continue.
 func (r *run) startModel() error {

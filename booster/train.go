@@ -43,12 +43,13 @@ func Train(ctx context.Context, train *data.Dataset, params Params, opts Options
 			ending = Cancelled
 		}
 	}
+	if r.size.allLeaves() {
+		r.warnings = append(r.warnings, "no tree has a split, so the model predicts one value: "+
+			"the label or the features do not vary, or min_child_weight or gamma is too high for so few rows")
+	}
 	r.recorder.endPhase()
 	return &Result{Model: r.model, History: r.recorder.History, Params: r.params, Ending: ending, Warnings: r.warnings}, err
 }
-
-// maxThreads is far above any machine's cores, and keeps a typing error from using up the memory.
-const maxThreads = 4096
 
 func (o *Options) check() error {
 	switch {
@@ -87,6 +88,7 @@ type run struct {
 	rank, firstRow int
 
 	model       *model.Model
+	size        modelSize
 	trainer     engine.Trainer
 	recorder    *recorder
 	checkpoints *checkpoints
@@ -193,6 +195,9 @@ func (r *run) addRound(ctx context.Context) error {
 		trees = append(r.model.Trees, trees...)
 	}
 	if err != nil {
+		return err
+	}
+	if err := r.size.admit(trees); err != nil {
 		return err
 	}
 	var scores []float64

@@ -6,19 +6,24 @@ import (
 	"math"
 
 	"github.com/coppice-ml/coppice/booster/model/internal/lanes"
+	"github.com/coppice-ml/coppice/internal/limits"
 )
 
 // The limits of a model; docs/models.md lists them.
 const (
-	maxFileBytes  = 8 << 30
-	maxFeatures   = 1 << 22
+	maxFileBytes  = 64 << 30 // more than maxNodes take as JSON
+	maxFeatures   = limits.Features
 	maxOutputs    = 1 << 16
-	maxTrees      = 1 << 24
-	maxTreeNodes  = 1 << 24 // leaf ids are exact in float32
-	maxNodes      = 1 << 28
-	maxDepth      = 1 << 12
+	maxTrees      = limits.Trees
+	maxTreeNodes  = limits.TreeNodes
+	maxNodes      = limits.Nodes
+	maxDepth      = limits.Depth
 	maxCategories = lanes.MaxCodes
+	maxAttributes = 1 << 16
 )
+
+// reservedAttributes counts those that are written from the fields of a Model.
+const reservedAttributes = 4
 
 // Validate reports the first thing that keeps the model from being used or saved. Reading,
 // writing and prediction call it; call it yourself before you walk a model built by hand.
@@ -66,6 +71,8 @@ func (m *Model) validateHeader() error {
 		return errors.New("the model has no base score; it needs one for each output")
 	case m.Outputs() > maxOutputs:
 		return overLimit("outputs", m.Outputs(), maxOutputs)
+	case len(m.Attributes) > maxAttributes-reservedAttributes:
+		return overLimit("attributes", len(m.Attributes), maxAttributes-reservedAttributes)
 	case spec.link.isMulticlass() && len(m.Classes) > 0 && len(m.Classes) != m.Outputs():
 		return fmt.Errorf("the model names %d classes but has %d outputs", len(m.Classes), m.Outputs())
 	}

@@ -62,7 +62,7 @@ const MaxTasks = 2048
 // limit if that is lower.
 func (j *Job) SlotsWanted(limit int) int {
 	wanted := min(limit, 2*MaxTasks)
-	if j.MaxDepth > 0 && j.MaxDepth < 20 {
+	if j.MaxDepth < 20 {
 		wanted = min(wanted, 1<<(j.MaxDepth-1))
 	}
 	if j.MaxLeaves > 0 {
@@ -78,7 +78,7 @@ func (j *Job) UsualNodes() int {
 	if j.MaxLeaves > 0 {
 		nodes = 16 * min(j.MaxLeaves, MaxTasks)
 	}
-	if j.MaxDepth > 0 && j.MaxDepth < 20 {
+	if j.MaxDepth < 20 {
 		nodes = min(nodes, 2<<j.MaxDepth)
 	}
 	return nodes

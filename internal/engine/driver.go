@@ -70,7 +70,7 @@ func (d *driver) Grow(ctx context.Context, round int, eta float64) ([]model.Tree
 // levelsFit reports whether every node that can split will, and whole levels fit the backend.
 func (d *driver) levelsFit(trees int) bool {
 	depth := d.job.MaxDepth
-	if depth == 0 || depth > 16 || (d.job.MaxLeaves > 0 && d.job.MaxLeaves < 1<<depth) {
+	if depth > 16 || (d.job.MaxLeaves > 0 && d.job.MaxLeaves < 1<<depth) {
 		return false
 	}
 	return trees<<(depth-1) <= min(d.capacity.Slots, MaxTasks)

@@ -28,10 +28,11 @@ type Job struct {
 	// Groups holds Rules.GroupWords words for each feature.
 	Groups []uint64
 
-	MaxBin              int
-	MaxDepth, MaxLeaves int // 0 means no limit
-	BestFirst           bool
-	ParallelTrees       int
+	MaxBin        int
+	MaxDepth      int
+	MaxLeaves     int // 0 means no limit
+	BestFirst     bool
+	ParallelTrees int
 
 	// MemoryLimit is 0 without one.
 	MemoryLimit int64

@@ -91,6 +91,7 @@ func (s Settings) check() error {
 		{"aft_loss_distribution_scale", s.AFTScale, positive(s.AFTScale), "above 0"},
 		{"lambdarank_pair_method", s.PairMethod, s.PairMethod == "topk" || s.PairMethod == "mean", "topk or mean"},
 		{"lambdarank_num_pair_per_sample", s.PairsPerSample, s.PairsPerSample > 0, "1 or more"},
+		{"lambdarank_num_pair_per_sample", s.PairsPerSample, s.PairMethod != "mean" || s.PairsPerSample <= 4096, "at most 4096 with the pair method mean"},
 	} {
 		if !rule.holds {
 			return fmt.Errorf("%s is %v, but must be %s", rule.name, rule.value, rule.must)

@@ -87,7 +87,7 @@ func (g *grower) next(stored []model.Node) int {
 func (g *grower) addNode(node treemath.Node, rows []int) {
 	id := int32(len(g.nodes))
 	g.nodes, g.rows, g.right = append(g.nodes, node), append(g.rows, rows), append(g.right, nil)
-	if g.job.MaxDepth > 0 && int(node.Depth) == g.job.MaxDepth {
+	if int(node.Depth) == g.job.MaxDepth {
 		return
 	}
 	var best treemath.Split

@@ -51,7 +51,7 @@ const virtualGranule = 2 << 20
 // virtualTable reports whether only the data limits the size of a tree, so that the table is worth
 // keeping in memory that grows without copying.
 func (b *backend) virtualTable() bool {
-	unlimited := b.job.MaxLeaves == 0 && (b.job.MaxDepth == 0 || 2<<min(b.job.MaxDepth, 20) > 16*engine.MaxTasks)
+	unlimited := b.job.MaxLeaves == 0 && 2<<min(b.job.MaxDepth, 20) > 16*engine.MaxTasks
 	return unlimited && b.device.Context.HasVirtualMemory
 }
 
