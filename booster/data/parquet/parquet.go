@@ -1,16 +1,11 @@
 package parquet
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
-	"strings"
-
-	pq "github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/data/internal/table"
@@ -19,8 +14,9 @@ import (
 const (
 	// maxCells is the limit on rows times columns in memory: 32 GiB of float32.
 	maxCells = 1 << 33
-	// batchCells is about how many values are decoded at a time.
-	batchCells = 1 << 15
+	// A file may have maxCellsPerByte times as many cells as bytes, or freeCells if that is more.
+	maxCellsPerByte = 10_000
+	freeCells       = 1 << 26
 )
 
 // Read reads a Parquet file, or a folder of them as one table. The options that describe the layout of
@@ -59,46 +55,49 @@ type reader struct {
 	rows    int
 }
 
-// column is a leaf of the schema on its way into the table.
+// column is a field on its way into the table.
 type column struct {
-	index  int
-	name   string
-	set    setter
-	source pq.ColumnChunkValueReader
-	values []pq.Value
+	pages
+	index int
+	field *field
+	set   setter
 }
 
-func (r *reader) readPart(part part) (err error) {
+func (r *reader) readPart(part part) error {
 	handle, err := os.Open(part.path)
 	if err != nil {
 		return err
 	}
-	defer func() {
-		_ = handle.Close() // It is only read.
-		// The decoders index buffers by numbers that the file gives.
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%s: the Parquet file is damaged: %v", part.path, cause)
-		}
-	}()
+	defer func() { _ = handle.Close() }() // It is only read.
 	info, err := handle.Stat()
 	if err != nil {
 		return err
 	}
-	var file *pq.File
-	if err = checkFooter(handle, info.Size()); err == nil {
-		file, err = pq.OpenFile(handle, info.Size(), pq.SkipPageIndex(true), pq.SkipBloomFilters(true))
-	}
+	return r.readFile(handle, info.Size(), part)
+}
+
+func (r *reader) readFile(content io.ReaderAt, size int64, part part) (err error) {
+	defer func() {
+		// The library's decoders index buffers by numbers that the file gives.
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%s: the Parquet file is damaged: %v", part.path, cause)
+		}
+	}()
+	meta, fields, err := readMetadata(content, size)
 	if err != nil {
 		return fmt.Errorf("%s: this is not a whole Parquet file: %w", part.path, err)
 	}
-	columns, err := r.plan(file, part)
-	if err != nil {
+	if err := r.start(meta, fields, part); err != nil {
 		return err
 	}
-	for _, group := range file.RowGroups() {
-		if rows := group.NumRows(); rows < 0 || !r.options.Paged && rows > maxCells/int64(max(len(columns), 1))-int64(r.rows) {
-			return fmt.Errorf("%s: the table has more cells than the limit of %d", part.path, int64(maxCells))
-		}
+	columns, err := r.plan(&file{ReaderAt: content, size: size}, fields)
+	if err == nil {
+		err = r.admit(meta.Groups, max(len(columns), 1), size)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", part.path, err)
+	}
+	for _, group := range meta.Groups {
 		if err := r.readGroup(group, columns, part); err != nil {
 			return err
 		}
@@ -106,147 +105,106 @@ func (r *reader) readPart(part part) (err error) {
 	return nil
 }
 
+func readMetadata(content io.ReaderAt, size int64) (*footer, []field, error) {
+	meta, err := readFooter(content, size)
+	if err != nil {
+		return nil, nil, err
+	}
+	s, err := readSchema(meta.Schema)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(s.rest) > 0 || slices.ContainsFunc(meta.Groups, func(g rowGroup) bool { return g.Rows < 0 || len(g.Chunks) != s.chunks }) {
+		return nil, nil, errors.New("its metadata contradicts itself")
+	}
+	return meta, s.fields, nil
+}
+
+// start takes the columns of the table from the first file, and compares those of the others.
+func (r *reader) start(meta *footer, fields []field, part part) error {
+	header := make([]string, len(fields))
+	for at, f := range fields {
+		header[at] = f.name
+	}
+	if header = append(header, part.keys...); r.builder != nil {
+		if !slices.Equal(header, r.header) {
+			return fmt.Errorf("%s: its columns differ from those of the files before it in %s", part.path, r.name)
+		}
+		return nil
+	}
+	source := table.Source{Name: r.name, Unit: "row", Text: pandasCategoricals(meta.Notes, header)}
+	source.Header, source.Columns = header, len(header)
+	builder, err := table.New(source, r.options)
+	if err != nil {
+		return err
+	}
+	r.header, r.builder, r.block = header, builder, builder.NewBlock()
+	return nil
+}
+
 // plan returns the columns of a file that are in use.
-func (r *reader) plan(file *pq.File, part part) ([]*column, error) {
-	leaves := leavesOf(file.Root())
-	header := make([]string, len(leaves))
-	for at, leaf := range leaves {
-		header[at] = nameOf(file.Root(), leaf)
-	}
-	header = append(header, part.keys...)
-	if r.builder == nil {
-		source := table.Source{Name: r.name, Unit: "row", Text: pandasCategoricals(file, header)}
-		source.Header, source.Columns = header, len(header)
-		builder, err := table.New(source, r.options)
-		if err != nil {
-			return nil, err
-		}
-		r.header, r.builder, r.block = header, builder, builder.NewBlock()
-		// The count of rows is believed only if the file is large enough to make it likely.
-		if r.onlyPart && file.NumRows() <= 64*file.Size()/int64(max(len(header), 1)) {
-			builder.Expect(int(file.NumRows()))
-		}
-	} else if !slices.Equal(header, r.header) {
-		return nil, fmt.Errorf("%s: its columns differ from those of the files before it in %s", part.path, r.name)
-	}
-	elements := slices.DeleteFunc(slices.Clone(file.Metadata().Schema), func(e format.SchemaElement) bool { return !e.Type.Valid })
-	var columns []*column
-	for at, leaf := range leaves {
+func (r *reader) plan(f *file, fields []field) (columns []column, err error) {
+	for at := range fields {
 		if !r.builder.Reads(at) {
 			continue
 		}
-		set, err := setterFor(leaf, elements[at].LogicalType.Value)
+		typ, set, err := setterFor(fields[at].element)
 		if err != nil {
-			return nil, fmt.Errorf("%s: column %s %w, or add it to Ignore", part.path, table.Quote(header[at]), err)
+			return nil, fmt.Errorf("column %s %w, or add it to Ignore", table.Quote(fields[at].name), err)
 		}
-		columns = append(columns, &column{index: at, name: header[at], set: set})
+		columns = append(columns, column{pages{file: f, typ: typ, level: fields[at].level}, at, &fields[at], set})
 	}
 	return columns, nil
 }
 
-// leavesOf lists the columns that hold values, in the file's order.
-func leavesOf(node *pq.Column) (leaves []*pq.Column) {
-	for _, child := range node.Columns() {
-		if child.Leaf() {
-			leaves = append(leaves, child)
-		} else {
-			leaves = append(leaves, leavesOf(child)...)
-		}
+// admit compares the rows that a file states with the limits, before any is read.
+func (r *reader) admit(groups []rowGroup, columns int, size int64) error {
+	var rows float64 // A sum of integers could wrap around.
+	for _, group := range groups {
+		rows += float64(group.Rows)
 	}
-	return leaves
+	switch cells := rows * float64(columns); {
+	case cells > max(freeCells, maxCellsPerByte*float64(size)):
+		return fmt.Errorf("it states %.0f rows in %d bytes, beyond the limit of %d cells a byte", rows, size, maxCellsPerByte)
+	case !r.options.Paged && cells+float64(r.rows)*float64(columns) > maxCells:
+		return fmt.Errorf("the table has more cells than the limit of %d in memory; page it from disk", int64(maxCells))
+	case r.onlyPart && cells <= 64*float64(size): // The count is believed only if the size makes it likely.
+		r.builder.Expect(int(rows))
+	}
+	return nil
 }
 
-// nameOf joins the names of nested structs with points, and stops at a list or map.
-func nameOf(root, leaf *pq.Column) string {
-	path, node := leaf.Path(), root
-	for depth, name := range path {
-		if node = node.Column(name); node.Repeated() {
-			return strings.Join(path[:max(depth, 1)], ".")
+func (r *reader) readGroup(group rowGroup, columns []column, part part) error {
+	failure := func(c *column, err error) error {
+		return fmt.Errorf("%s: column %s cannot be read: %w", part.path, table.Quote(c.field.name), err)
+	}
+	for at := 0; at < len(columns) && group.Rows > 0; at++ {
+		c := &columns[at]
+		if err := c.open(&group.Chunks[c.field.chunk].Chunk, group.Rows); err != nil {
+			return failure(c, err)
 		}
 	}
-	return strings.Join(path, ".")
-}
-
-// pandasCategoricals lists the columns that had pandas' category type.
-func pandasCategoricals(file *pq.File, header []string) (cols []int) {
-	var frame struct {
-		Columns []struct {
-			Name string `json:"field_name"`
-			Type string `json:"pandas_type"`
-		} `json:"columns"`
-	}
-	if text, found := file.Lookup("pandas"); !found || json.Unmarshal([]byte(text), &frame) != nil {
-		return nil
-	}
-	for _, c := range frame.Columns {
-		if c.Type == "categorical" && slices.Contains(header, c.Name) {
-			cols = append(cols, slices.Index(header, c.Name))
-		}
-	}
-	return cols
-}
-
-func (r *reader) readGroup(group pq.RowGroup, columns []*column, part part) error {
-	batch := max(batchCells/max(len(columns), 1), 16)
-	chunks := group.ColumnChunks()
-	for _, c := range columns {
-		c.source = pq.NewColumnChunkValueReader(chunks[c.index])
-		c.values = slices.Grow(c.values[:0], batch)
-	}
-	defer func() {
-		for _, c := range columns {
-			_ = c.source.Close() // It only releases buffers.
-		}
-	}()
-	for left := int(group.NumRows()); left > 0; left -= batch {
-		batch = min(batch, left)
-		for _, c := range columns {
-			if err := c.read(batch); err != nil {
-				return fmt.Errorf("%s: column %s is damaged: %w", part.path, table.Quote(c.name), err)
+	for range group.Rows {
+		r.rows++
+		r.block.Begin(r.rows)
+		for at := range columns {
+			c := &columns[at]
+			switch value, null, err := c.next(); {
+			case err != nil:
+				return failure(c, err)
+			case null:
+				r.block.Text(c.index, nil)
+			default:
+				c.set(r.block, c.index, value)
 			}
 		}
-		for row := range batch {
-			r.addRow(columns, row, part)
+		for at, value := range part.values {
+			r.block.String(len(r.header)-len(part.values)+at, value)
 		}
 		if r.block.Full() {
 			if err := r.builder.Merge(r.block, 0); err != nil {
 				return err
 			}
-		}
-	}
-	return nil
-}
-
-func (r *reader) addRow(columns []*column, row int, part part) {
-	r.rows++
-	r.block.Begin(r.rows)
-	for _, c := range columns {
-		if value := c.values[row]; value.IsNull() {
-			r.block.Text(c.index, nil)
-		} else {
-			c.set(r.block, c.index, value)
-		}
-	}
-	for at, value := range part.values {
-		r.block.String(len(r.header)-len(part.values)+at, value)
-	}
-}
-
-func (c *column) read(count int) error {
-	c.values = c.values[:count]
-	for done := 0; done < count; {
-		n, err := c.source.ReadValues(c.values[done:])
-		if done+n < count {
-			// These values point into a page that the next read releases.
-			for at := done; at < done+n; at++ {
-				c.values[at] = c.values[at].Clone()
-			}
-		}
-		if done += n; err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-		if done < count && (n == 0 || err != nil) {
-			return errors.New("it has fewer values than the file has rows")
 		}
 	}
 	return nil

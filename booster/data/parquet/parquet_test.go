@@ -24,16 +24,17 @@ func ExampleRead() {
 }
 
 func TestEqualsCSV(t *testing.T) {
-	for pattern, twin := range map[string]string{"frame_*.parquet": "frame.csv", "types_*.parquet": "types.csv", "folder": "folder.csv"} {
+	for pattern, twin := range map[string]string{
+		"frame_*.parquet": "frame.csv", "types_*.parquet": "types.csv", "encodings_*.parquet": "encodings.csv",
+		"spark_*.parquet": "spark.csv", "folder": "folder.csv",
+	} {
 		options := data.TableOptions{Label: "species"}
 		want, err := data.ReadCSV(filepath.Join("testdata", twin), options)
 		paths, _ := filepath.Glob(filepath.Join("testdata", pattern))
 		if err != nil || len(paths) == 0 {
 			t.Fatal(paths, err)
 		}
-		if twin == "types.csv" {
-			options.Ignore = []string{"tags"}
-		}
+		options.Ignore = map[string][]string{"types.csv": {"tags"}, "spark.csv": {"tags", "vector", "pairs"}}[twin]
 		for _, path := range paths {
 			if got, err := parquet.Read(path, options); err != nil {
 				t.Error(err)
@@ -76,16 +77,6 @@ func TestManyPagesAndRowGroups(t *testing.T) {
 	}
 }
 
-func TestHugeListInMetadata(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "huge.parquet")
-	if err := os.WriteFile(path, []byte("PAR1\x29\xfc\xfe\xff\xff\xff\x07\x07\x00\x00\x00PAR1"), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := parquet.Read(path, data.TableOptions{}); err == nil || !strings.Contains(err.Error(), "metadata is damaged") {
-		t.Errorf("got the error %v", err)
-	}
-}
-
 func TestErrors(t *testing.T) {
 	delta := t.TempDir()
 	if err := os.Mkdir(filepath.Join(delta, "_delta_log"), 0o700); err != nil {
@@ -105,23 +96,3 @@ func TestErrors(t *testing.T) {
 	}
 }
 
-func FuzzRead(f *testing.F) {
-	for _, name := range []string{"frame_snappy", "types_spark", "types_v2"} {
-		content, err := os.ReadFile("testdata/" + name + ".parquet")
-		if err != nil {
-			f.Fatal(err)
-		}
-		f.Add(content)
-	}
-	path := filepath.Join(f.TempDir(), "fuzz.parquet")
-	f.Fuzz(func(t *testing.T, content []byte) {
-		if err := os.WriteFile(path, content, 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if d, err := parquet.Read(path, data.TableOptions{Ignore: []string{"tags"}}); err == nil {
-			if err := d.Validate(); err != nil {
-				t.Fatal(err)
-			}
-		}
-	})
-}

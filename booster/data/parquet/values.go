@@ -10,6 +10,7 @@ import (
 	"time"
 
 	pq "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/coppice-ml/coppice/booster/data/internal/table"
@@ -18,99 +19,152 @@ import (
 
 const secondsPerDay = 24 * 60 * 60
 
-// setter puts a value that is not null into a column of the block's latest row.
-type setter func(block *table.Block, col int, value pq.Value)
+// maxDecimalBytes is twice the size of Arrow's widest decimal.
+const maxDecimalBytes = 64
+
+// setter puts a value that is not null, in its plain encoding, into a column of the block's latest row.
+type setter func(block *table.Block, col int, value []byte)
 
 // setterFor knows the types of Parquet. Its error completes a sentence about the column.
-func setterFor(leaf *pq.Column, logical format.LogicalTypeValue) (setter, error) {
-	if leaf.MaxRepetitionLevel() > 0 {
-		return nil, errors.New("holds lists, maps or vectors; spread it over columns of its own")
+func setterFor(element *format.SchemaElement) (pq.Type, setter, error) {
+	if element == nil {
+		return nil, nil, errors.New("holds lists, maps or vectors; spread it over columns of its own")
 	}
-	// Older files declare no logical type, but the library derives one from their annotations.
-	if derived := leaf.Type().LogicalType(); logical == nil && derived != nil {
-		logical = derived.Value
+	typ, set := physicalSetter(element)
+	if typ != nil {
+		if special := logicalSetter(logicalType(element), typ); special != nil {
+			set = special
+		}
 	}
-	if set := logicalSetter(logical); set != nil {
-		return set, nil
+	if set == nil {
+		return nil, nil, errors.New("holds binary values; convert it to numbers or strings")
 	}
-	switch leaf.Type().Kind() {
-	case pq.Boolean:
-		return func(b *table.Block, col int, v pq.Value) { b.String(col, strconv.FormatBool(v.Boolean())) }, nil
-	case pq.Int32, pq.Int64:
-		return func(b *table.Block, col int, v pq.Value) { b.Int(col, integer(v)) }, nil
-	case pq.Float:
-		return func(b *table.Block, col int, v pq.Value) { b.Float(col, float64(v.Float()), 32) }, nil
-	case pq.Double:
-		return func(b *table.Block, col int, v pq.Value) { b.Float(col, v.Double(), 64) }, nil
-	case pq.Int96:
-		return setLegacyTimestamp, nil
-	case pq.ByteArray:
-		return func(b *table.Block, col int, v pq.Value) { b.Text(col, csvtext.Trim(v.ByteArray())) }, nil
-	default:
-		return nil, fmt.Errorf("has the type %v; convert it to numbers or strings", leaf.Type())
+	return typ, set, nil
+}
+
+func physicalSetter(element *format.SchemaElement) (pq.Type, setter) {
+	setInteger := func(b *table.Block, col int, v []byte) { b.Int(col, integer(v)) }
+	switch length := int(element.TypeLength.V); element.Type.V {
+	case format.Boolean:
+		return pq.BooleanType, func(b *table.Block, col int, v []byte) { b.String(col, strconv.FormatBool(v[0] != 0)) }
+	case format.Int32:
+		return pq.Int32Type, setInteger
+	case format.Int64:
+		return pq.Int64Type, setInteger
+	case format.Int96:
+		return pq.Int96Type, setLegacyTimestamp
+	case format.Float:
+		return pq.FloatType, func(b *table.Block, col int, v []byte) {
+			b.Float(col, float64(math.Float32frombits(binary.LittleEndian.Uint32(v))), 32)
+		}
+	case format.Double:
+		return pq.DoubleType, func(b *table.Block, col int, v []byte) {
+			b.Float(col, math.Float64frombits(binary.LittleEndian.Uint64(v)), 64)
+		}
+	case format.ByteArray:
+		return pq.ByteArrayType, func(b *table.Block, col int, v []byte) { b.Text(col, csvtext.Trim(v)) }
+	case format.FixedLenByteArray:
+		if length > 0 && length <= maxDecimalBytes {
+			return pq.FixedLenByteArrayType(length), nil
+		}
 	}
+	return nil, nil
+}
+
+// logicalType also knows the annotations that older writers have in its place.
+func logicalType(element *format.SchemaElement) format.LogicalTypeValue {
+	if element.LogicalType.Value != nil || !element.ConvertedType.Valid {
+		return element.LogicalType.Value
+	}
+	millis, micros := format.TimeUnit{Value: &format.MilliSeconds{}}, format.TimeUnit{Value: &format.MicroSeconds{}}
+	return map[deprecated.ConvertedType]format.LogicalTypeValue{
+		deprecated.Decimal:         &format.DecimalType{Scale: element.Scale.V},
+		deprecated.Date:            &format.DateType{},
+		deprecated.TimeMillis:      &format.TimeType{Unit: millis},
+		deprecated.TimeMicros:      &format.TimeType{Unit: micros},
+		deprecated.TimestampMillis: &format.TimestampType{Unit: millis},
+		deprecated.TimestampMicros: &format.TimestampType{Unit: micros},
+		deprecated.Uint32:          &format.IntType{},
+		deprecated.Uint64:          &format.IntType{},
+	}[element.ConvertedType.V]
 }
 
 // logicalSetter returns nil for a logical type that is read as its physical type is.
-func logicalSetter(logical format.LogicalTypeValue) setter {
+func logicalSetter(logical format.LogicalTypeValue, typ pq.Type) setter {
+	isInteger, isFixed := typ.Kind() == pq.Int32 || typ.Kind() == pq.Int64, typ.Kind() == pq.FixedLenByteArray
 	switch t := logical.(type) {
 	case *format.NullType:
-		return func(b *table.Block, col int, _ pq.Value) { b.Text(col, nil) }
-	case *format.IntType:
-		if !t.IsSigned {
-			return setUnsigned
-		}
+		return func(b *table.Block, col int, _ []byte) { b.Text(col, nil) }
 	case *format.DecimalType:
-		return func(b *table.Block, col int, v pq.Value) { setDecimal(b, col, v, int(t.Scale)) }
+		return func(b *table.Block, col int, v []byte) { setDecimal(b, col, v, isInteger, int(t.Scale)) }
 	case *format.Float16Type:
-		return func(b *table.Block, col int, v pq.Value) {
-			b.Float(col, halfFloat(binary.LittleEndian.Uint16(v.ByteArray())), 32)
-		}
-	case *format.DateType:
-		return func(b *table.Block, col int, v pq.Value) { b.Time(col, time.Unix(integer(v)*secondsPerDay, 0)) }
-	case *format.TimestampType:
-		ticks := ticksPerSecond(t.Unit)
-		return func(b *table.Block, col int, v pq.Value) {
-			b.Time(col, time.Unix(v.Int64()/ticks, v.Int64()%ticks*(1e9/ticks)))
-		}
-	case *format.TimeType:
-		ticks := ticksPerSecond(t.Unit)
-		return func(b *table.Block, col int, v pq.Value) {
-			b.String(col, time.Unix(0, integer(v)*(1e9/ticks)).UTC().Format("15:04:05.999999999"))
+		if isFixed && typ.Length() == 2 {
+			return func(b *table.Block, col int, v []byte) { b.Float(col, halfFloat(binary.LittleEndian.Uint16(v)), 32) }
 		}
 	case *format.UUIDType:
-		return func(b *table.Block, col int, v pq.Value) {
-			id := v.ByteArray()
-			b.String(col, fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:]))
+		if isFixed && typ.Length() == 16 {
+			return func(b *table.Block, col int, id []byte) {
+				b.String(col, fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:]))
+			}
+		}
+	default:
+		if isInteger {
+			return integerSetter(logical)
 		}
 	}
 	return nil
 }
 
-func integer(v pq.Value) int64 {
-	if v.Kind() == pq.Int32 {
-		return int64(v.Int32())
+func integerSetter(logical format.LogicalTypeValue) setter {
+	switch t := logical.(type) {
+	case *format.IntType:
+		if !t.IsSigned {
+			return setUnsigned
+		}
+	case *format.DateType:
+		return func(b *table.Block, col int, v []byte) { b.Time(col, time.Unix(integer(v)*secondsPerDay, 0)) }
+	case *format.TimestampType:
+		ticks := ticksPerSecond(t.Unit)
+		return func(b *table.Block, col int, v []byte) {
+			b.Time(col, time.Unix(integer(v)/ticks, integer(v)%ticks*(1e9/ticks)))
+		}
+	case *format.TimeType:
+		ticks := ticksPerSecond(t.Unit)
+		return func(b *table.Block, col int, v []byte) {
+			b.String(col, time.Unix(0, integer(v)*(1e9/ticks)).UTC().Format("15:04:05.999999999"))
+		}
 	}
-	return v.Int64()
+	return nil
 }
 
-func setUnsigned(b *table.Block, col int, v pq.Value) {
-	switch {
-	case v.Kind() == pq.Int32:
-		b.Int(col, int64(v.Uint32()))
-	case v.Int64() >= 0:
-		b.Int(col, v.Int64())
+func integer(v []byte) int64 {
+	if len(v) == 4 {
+		return int64(int32(binary.LittleEndian.Uint32(v)))
+	}
+	return int64(binary.LittleEndian.Uint64(v))
+}
+
+func setUnsigned(b *table.Block, col int, v []byte) {
+	switch value := integer(v); {
+	case len(v) == 4:
+		b.Int(col, int64(uint32(value)))
+	case value >= 0:
+		b.Int(col, value)
 	default:
-		b.String(col, strconv.FormatUint(v.Uint64(), 10))
+		b.String(col, strconv.FormatUint(uint64(value), 10))
 	}
 }
 
-func setDecimal(b *table.Block, col int, v pq.Value, scale int) {
+func setDecimal(b *table.Block, col int, v []byte, isInteger bool, scale int) {
 	var unscaled big.Int
-	if v.Kind() == pq.Int32 || v.Kind() == pq.Int64 {
+	switch {
+	case isInteger:
 		unscaled.SetInt64(integer(v))
-	} else if digits := v.ByteArray(); unscaled.SetBytes(digits).BitLen() == 8*len(digits) && len(digits) > 0 {
-		unscaled.Sub(&unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(digits)))) // Two's complement.
+	case len(v) > maxDecimalBytes:
+		b.Float(col, math.Inf(1), 64)
+		return
+	case unscaled.SetBytes(v).BitLen() == 8*len(v) && len(v) > 0:
+		unscaled.Sub(&unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(v)))) // Two's complement.
 	}
 	if scale == 0 {
 		b.String(col, unscaled.String())
@@ -121,10 +175,9 @@ func setDecimal(b *table.Block, col int, v pq.Value, scale int) {
 }
 
 // setLegacyTimestamp reads INT96, Spark's default: nanoseconds within a day, and a Julian day.
-func setLegacyTimestamp(b *table.Block, col int, v pq.Value) {
+func setLegacyTimestamp(b *table.Block, col int, v []byte) {
 	const unixEpochJulianDay = 2440588
-	words := v.Int96()
-	b.Time(col, time.Unix((int64(words[2])-unixEpochJulianDay)*secondsPerDay, int64(words[1])<<32|int64(words[0])))
+	b.Time(col, time.Unix((integer(v[8:])-unixEpochJulianDay)*secondsPerDay, integer(v[:8])))
 }
 
 func ticksPerSecond(unit format.TimeUnit) int64 {

@@ -64,6 +64,42 @@ def write_types() -> None:
     )
 
 
+def write_encodings() -> None:
+    """The encodings that other writers choose, uncompressed so that a fuzzer can reach them."""
+    rows = range(40)
+    table = pa.table(
+        {
+            "species": [f"kind {n % 3}" for n in rows],
+            "name": [None if n % 7 == 0 else "ab" * (n % 4 + 1) for n in rows],
+            "small": pa.array([n * n - 99 for n in rows], pa.int32()),
+            "large": [None if n % 5 == 0 else n**3 for n in rows],
+            "real": [n / 8 for n in rows],
+            "amount": pa.array([Decimal(n - 9) / 4 for n in rows], pa.decimal128(9, 2)),
+            "flag": [None if n == 3 else n > 20 for n in rows],
+        }
+    )
+    pd.DataFrame(table.to_pylist(), dtype=object).to_csv(HERE / "encodings.csv", index=False)
+    encodings = {
+        "species": "DELTA_BYTE_ARRAY",
+        "name": "DELTA_LENGTH_BYTE_ARRAY",
+        "small": "DELTA_BINARY_PACKED",
+        "large": "DELTA_BINARY_PACKED",
+        "real": "BYTE_STREAM_SPLIT",
+        "amount": "DELTA_BYTE_ARRAY",
+        "flag": "RLE",
+    }
+    plain = {"compression": "none", "store_schema": False, "write_statistics": False}
+    pq.write_table(table, HERE / "encodings_dictionary.parquet", row_group_size=30, **plain)
+    pq.write_table(
+        table,
+        HERE / "encodings_delta.parquet",
+        use_dictionary=False,
+        column_encoding=encodings,
+        data_page_version="2.0",
+        **plain,
+    )
+
+
 def write_folder() -> None:
     """A partitioned folder, with the marker that Spark leaves."""
     frame = pd.DataFrame({"species": ["a", "b", "a"], "length": [1.5, 2.5, 3.5], "island": ["A/B", "A/B", None]})
@@ -76,4 +112,5 @@ def write_folder() -> None:
 
 write_frame()
 write_types()
+write_encodings()
 write_folder()

@@ -1,0 +1,148 @@
+package parquet_test
+
+import (
+	"bytes"
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"runtime/metrics"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/data/parquet"
+	"github.com/coppice-ml/coppice/internal/testenv"
+)
+
+func readParts(t *testing.T, path string, body, footer []byte, options data.TableOptions) (*data.Dataset, error) {
+	t.Helper()
+	content := binary.LittleEndian.AppendUint32(slices.Concat(body, footer), uint32(len(footer)))
+	if err := os.WriteFile(path, append(content, "PAR1"...), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return parquet.Read(path, options)
+}
+
+// forged is a file of one page in one column of integers, which a test may lie about.
+type forged struct {
+	header   format.PageHeader
+	page     []byte
+	codec    format.CompressionCodec
+	rows     int64
+	nesting  int
+	optional bool
+}
+
+func (f *forged) setPage(encoding format.Encoding, page string) {
+	f.page, f.header.DataPageHeader.V.Encoding = []byte(page), encoding
+	f.header.CompressedPageSize, f.header.UncompressedPageSize = int32(len(page)), int32(len(page))
+}
+
+func (f *forged) read(t *testing.T) (*data.Dataset, error) {
+	t.Helper()
+	marshal := func(v any) []byte {
+		encoded, err := thrift.Marshal(&thrift.CompactProtocol{}, v)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return encoded
+	}
+	chunk := append(marshal(&f.header), f.page...)
+	leaf := format.SchemaElement{Name: "x", Type: thrift.New(format.Int32)}
+	if f.optional {
+		leaf.RepetitionType = thrift.New(format.Optional)
+	}
+	meta := format.FileMetaData{
+		Schema: append(slices.Repeat([]format.SchemaElement{{Name: "s", NumChildren: thrift.New[int32](1)}}, f.nesting+1), leaf),
+		RowGroups: []format.RowGroup{{NumRows: f.rows, Columns: []format.ColumnChunk{{MetaData: format.ColumnMetaData{
+			Codec: f.codec, NumValues: f.rows, TotalCompressedSize: int64(len(chunk)), DataPageOffset: 4,
+		}}}}},
+	}
+	return readParts(t, filepath.Join(t.TempDir(), "forged.parquet"), append([]byte("PAR1"), chunk...), marshal(&meta), data.TableOptions{})
+}
+
+func TestLiesAreRefusedCheaply(t *testing.T) {
+	const billions = "\xfe\xff\xff\xff\x07"
+	testenv.Capped(t, 256<<20, 5*time.Second, func() {
+		for name, c := range map[string]struct {
+			lie  func(*forged)
+			want string
+		}{
+			"none":          {func(*forged) {}, ""},
+			"rows":          {func(f *forged) { f.rows = 1 << 60 }, "limit of 10000 cells a byte"},
+			"a few rows":    {func(f *forged) { f.rows = 3 }, "fewer values"},
+			"values":        {func(f *forged) { f.header.DataPageHeader.V.NumValues = 1<<31 - 1 }, "more values"},
+			"packed size":   {func(f *forged) { f.header.CompressedPageSize = 1<<31 - 1 }, "header of a page"},
+			"unpacked size": {func(f *forged) { f.header.UncompressedPageSize = 1<<31 - 1 }, "limit of 500 times"},
+			"checksum":      {func(f *forged) { f.header.CRC = 1 }, "checksum"},
+			"nesting":       {func(f *forged) { f.nesting = 100_000 }, "limit of 64 levels"},
+			"Snappy":        {func(f *forged) { f.setPage(format.Plain, billions); f.codec = format.Snappy }, "size that it states"},
+			"LZ4":           {func(f *forged) { f.setPage(format.Plain, billions); f.codec = format.Lz4Raw }, "cannot be read"},
+			"Zstandard": {func(f *forged) {
+				f.setPage(format.Plain, "\x28\xb5\x2f\xfd\x80\x00\xff\xff\xff\xff\x01\x00\x00")
+				f.codec = format.Zstd
+			}, "cannot be read"},
+			"differences": {func(f *forged) { f.setPage(format.DeltaBinaryPacked, "\x80\x01\x04"+billions+"\x00") }, "differences"},
+			"codes":       {func(f *forged) { f.setPage(format.RLEDictionary, "\x01"+billions+"\x01") }, "fewer values"},
+			"nulls":       {func(f *forged) { f.setPage(format.Plain, "\x06\x00\x00\x00"+billions+"\x00"); f.optional = true }, ""},
+		} {
+			f := &forged{rows: 2}
+			f.header.DataPageHeader = thrift.New(format.DataPageHeader{NumValues: 2, DefinitionLevelEncoding: format.RLE})
+			f.setPage(format.Plain, "\x01\x00\x00\x00\x02\x00\x00\x00")
+			c.lie(f)
+			if d, err := f.read(t); c.want == "" && (err != nil || d.Rows() != 2) || c.want != "" && (err == nil || !strings.Contains(err.Error(), c.want)) {
+				t.Errorf("%s: got the error %v, want one with %q", name, err, c.want)
+			}
+		}
+		_, err := readParts(t, filepath.Join(t.TempDir(), "list.parquet"), []byte("PAR1"), []byte("\x29\xfc"+billions), data.TableOptions{})
+		if err == nil || !strings.Contains(err.Error(), "metadata is damaged") {
+			t.Errorf("a huge list in the metadata: got the error %v", err)
+		}
+	})
+}
+
+func allocatedBytes() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+// FuzzRead varies the pages and the metadata apart, so that the length at the end of the file stays right.
+func FuzzRead(f *testing.F) {
+	paths, _ := filepath.Glob("testdata/*.parquet")
+	for _, path := range paths {
+		content, err := os.ReadFile(path)
+		if err != nil {
+			f.Fatal(err)
+		}
+		end := len(content) - 8
+		start := end - int(binary.LittleEndian.Uint32(content[end:]))
+		f.Add(content[:start], content[start:end])
+	}
+	path := filepath.Join(f.TempDir(), "fuzz.parquet")
+	f.Fuzz(func(t *testing.T, body, footer []byte) {
+		var options data.TableOptions
+		for _, list := range []string{"tags", "vector", "pairs"} {
+			if bytes.Contains(footer, []byte(list)) {
+				options.Ignore = append(options.Ignore, list)
+			}
+		}
+		before := allocatedBytes()
+		d, err := readParts(t, path, body, footer, options)
+		switch {
+		case err == nil:
+			if err := d.Validate(); err != nil {
+				t.Fatal(err)
+			}
+		case strings.Contains(err.Error(), "file is damaged"):
+			t.Fatalf("a panic was recovered: %v", err)
+		case allocatedBytes()-before > 512<<20:
+			t.Fatalf("%d MiB were allocated before the error %v", (allocatedBytes()-before)>>20, err)
+		}
+	})
+}

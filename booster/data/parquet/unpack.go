@@ -1,0 +1,100 @@
+package parquet
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/andybalholm/brotli"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/zstd"
+	"github.com/parquet-go/parquet-go/format"
+	"github.com/pierrec/lz4/v4"
+)
+
+var errPageSize = errors.New("a page does not have the size that it states")
+
+var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
+	return zstd.NewReader(nil, zstd.WithDecodeAllCapLimit(true))
+})
+
+// unpack fills dst exactly. The codecs of parquet-go instead grow their buffer for as long as damaged data asks.
+func unpack(codec format.CompressionCodec, dst, src []byte) (err error) {
+	n := len(src)
+	switch codec {
+	case format.Uncompressed:
+		copy(dst, src)
+	case format.Snappy:
+		if n, err = snappy.DecodedLen(src); err == nil && n == len(dst) {
+			_, err = snappy.Decode(dst, src)
+		}
+	case format.Gzip:
+		var r io.Reader
+		if r, err = gzip.NewReader(bytes.NewReader(src)); err == nil {
+			return unpackStream(dst, r)
+		}
+	case format.Brotli:
+		return unpackStream(dst, brotli.NewReader(bytes.NewReader(src)))
+	case format.Zstd:
+		n, err = unpackZstd(dst, src)
+	case format.Lz4Raw:
+		n, err = lz4.UncompressBlock(src, dst)
+	case format.Lz4:
+		if unpackHadoopLZ4(dst, src) {
+			return nil
+		}
+		return unpack(format.Lz4Raw, dst, src) // Some writers leave out the framing.
+	default:
+		return fmt.Errorf("it is compressed with %v; write it with Snappy, gzip, Zstandard, LZ4 or Brotli", codec)
+	}
+	if err == nil && n != len(dst) {
+		return errPageSize
+	}
+	return err
+}
+
+func unpackStream(dst []byte, r io.Reader) error {
+	if _, err := io.ReadFull(r, dst); err != nil {
+		return err
+	}
+	// A checksum is only verified at the end.
+	if _, err := io.ReadFull(r, make([]byte, 1)); !errors.Is(err, io.EOF) {
+		return errPageSize
+	}
+	return nil
+}
+
+func unpackZstd(dst, src []byte) (int, error) {
+	decoder, err := zstdDecoder()
+	if err != nil {
+		return 0, err
+	}
+	out, err := decoder.DecodeAll(src, dst[:0:len(dst)])
+	return copy(dst, out), err
+}
+
+// unpackHadoopLZ4 reads what Spark writes: frames that state their unpacked size, each of sized blocks.
+func unpackHadoopLZ4(dst []byte, src cursor) bool {
+	for left := 0; len(src) > 0; {
+		word, ok := src.take(4)
+		if !ok {
+			return false
+		}
+		size := binary.BigEndian.Uint32(word)
+		if left <= 0 {
+			left = int(size)
+			continue
+		}
+		block, ok := src.take(uint64(size))
+		n, err := lz4.UncompressBlock(block, dst)
+		if !ok || err != nil {
+			return false
+		}
+		dst, left = dst[n:], left-n
+	}
+	return len(dst) == 0
+}
