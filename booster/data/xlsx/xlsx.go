@@ -10,193 +10,195 @@ package xlsx
 import (
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
+	"math"
+	"os"
 	"slices"
-
-	"github.com/xuri/excelize/v2"
+	"strconv"
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/data/internal/table"
 	"github.com/coppice-ml/coppice/internal/csvtext"
 )
 
+// Empty cells take no room in the file. A table may have maxCellsPerByte times as many cells as the
+// file has bytes, or freeCells if that is more.
 const (
-	// maxUnpackedBytes is the limit on the size of a workbook's parts together.
-	maxUnpackedBytes = 4 << 30
-	// maxCells is the limit on rows times columns, which empty cells let exceed the size of the file.
-	maxCells = 1 << 29
+	maxCellsPerByte = 100
+	freeCells       = 1 << 25
 )
 
 // Read reads the named sheet of a workbook, or its first visible sheet if the name is empty.
 // The option HeaderLine is the number of a row, and Delimiter is refused.
-func Read(path, sheet string, options data.TableOptions) (d *data.Dataset, err error) {
+func Read(path, sheet string, options data.TableOptions) (*data.Dataset, error) {
 	if options.Delimiter != 0 {
 		return nil, fmt.Errorf("%s: the option Delimiter does not apply to a workbook", path)
 	}
-	defer func() {
-		// The decoder indexes tables by numbers that the file gives.
-		if cause := recover(); cause != nil {
-			d, err = nil, fmt.Errorf("%s: the workbook is damaged: %v", path, cause)
-		}
-	}()
-	book, err := excelize.OpenFile(path, excelize.Options{RawCellValue: true, UnzipSizeLimit: maxUnpackedBytes})
-	if _, failed := errors.AsType[*fs.PathError](err); failed {
+	file, err := os.Open(path)
+	if err != nil {
 		return nil, err
-	} else if err != nil {
-		return nil, fmt.Errorf("%s: this cannot be read as an .xlsx workbook (save an .xls file as .xlsx, without a password): %w", path, err)
 	}
-	defer func() { _ = book.Close() }() // It only removes temporary files.
+	defer func() { _ = file.Close() }() // It is only read.
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	return read(file, info.Size(), path, sheet, table.Options(options))
+}
 
-	chosen, warnings, err := chooseSheet(book, sheet)
+func read(content io.ReaderAt, size int64, path, name string, options table.Options) (*data.Dataset, error) {
+	book, err := openWorkbook(content, size)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	rows, err := book.Rows(chosen)
+	chosen, warnings, err := book.choose(name)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	defer func() { _ = rows.Close() }() // Its errors were seen by next.
-	r := &sheetReader{name: fmt.Sprintf("%s, sheet %q", path, chosen), rows: rows, options: table.Options(options)}
-	if d, err = r.read(warnings); err != nil && chosen != sheet && book.SheetCount > 1 {
-		err = fmt.Errorf("%w (to read another sheet, name one of %q)", err, book.GetSheetList())
+	r := &reader{name: fmt.Sprintf("%s, sheet %q", path, chosen.name), sheet: sheet{book: book}, options: options, warnings: warnings}
+	defer func() { r.builder.Close() }()
+	d, err := r.read(chosen.part)
+	if err != nil && len(warnings) > 0 {
+		err = fmt.Errorf("%w (to read another sheet, name one of %q)", err, namesOf(book.sheets))
 	}
-	return d, err
-}
-
-func chooseSheet(book *excelize.File, wanted string) (sheet string, warnings []string, err error) {
-	if properties, err := book.GetWorkbookProps(); err == nil && properties.Date1904 != nil && *properties.Date1904 {
-		warnings = append(warnings, "the workbook counts days from 1904, so any dates are 1462 lower than in other files; turn its 1904 date system off")
-	}
-	sheets := book.GetSheetList()
-	if wanted != "" {
-		if slices.Contains(sheets, wanted) {
-			return wanted, warnings, nil
-		}
-		return "", nil, fmt.Errorf("there is no sheet %q; the sheets are %q", wanted, sheets)
-	}
-	sheets = slices.DeleteFunc(sheets, func(name string) bool {
-		visible, err := book.GetSheetVisible(name)
-		return err == nil && !visible
-	})
-	if len(sheets) == 0 {
-		return "", nil, errors.New("the workbook has no visible sheet")
-	}
-	if len(sheets) > 1 {
-		warnings = append(warnings, fmt.Sprintf("only the first sheet was read, not %q; name a sheet to choose", sheets[1:]))
-	}
-	return sheets[0], warnings, nil
-}
-
-type sheetReader struct {
-	name    string
-	rows    *excelize.Rows
-	options table.Options
-	line    int
-}
-
-// next returns the next row that is not empty, or one without cells at the end.
-func (r *sheetReader) next() (csvtext.Record, error) {
-	for r.rows.Next() {
-		r.line++
-		cells, err := r.rows.Columns()
-		if err != nil {
-			return csvtext.Record{}, fmt.Errorf("%s: row %d: %w", r.name, r.line, err)
-		}
-		width := 0
-		for col, cell := range cells {
-			if cells[col] = string(csvtext.Trim([]byte(cell))); cells[col] != "" {
-				width = col + 1
-			}
-		}
-		if width > 0 {
-			return csvtext.Record{Cells: cells[:width], Line: r.line}, nil
-		}
-	}
-	if err := r.rows.Error(); err != nil {
-		return csvtext.Record{}, fmt.Errorf("%s: %w", r.name, err)
-	}
-	return csvtext.Record{}, nil
-}
-
-func (r *sheetReader) findLayout() (*csvtext.Layout, error) {
-	var head []csvtext.Record
-	width := 0
-	for len(head) < csvtext.HeadRecords {
-		record, err := r.next()
-		if err != nil {
-			return nil, err
-		}
-		if record.Cells == nil {
-			break
-		}
-		if record.Line >= r.options.HeaderLine {
-			head, width = append(head, record), max(width, len(record.Cells))
-		}
-	}
-	for at := range head {
-		head[at].Cells = append(head[at].Cells, make([]string, width-len(head[at].Cells))...)
-	}
-	layout, err := csvtext.FindHeader(head, r.options.Hints())
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", r.name, err)
-	}
-	return layout, nil
-}
-
-func (r *sheetReader) read(warnings []string) (*data.Dataset, error) {
-	layout, err := r.findLayout()
-	if err != nil {
-		return nil, err
-	}
-	layout.Warnings = append(warnings, layout.Warnings...)
-	builder, err := table.New(table.Source{Name: r.name, Unit: "row", Layout: *layout}, r.options)
-	if err != nil {
-		return nil, err
-	}
-	defer builder.Close()
-	block := builder.NewBlock()
-	for _, record := range layout.Sample {
-		r.addRow(block, record)
-	}
-	for !block.Last {
-		record, err := r.next()
-		if err != nil {
-			return nil, err
-		}
-		if block.Last = record.Cells == nil; !block.Last {
-			r.addRow(block, record)
-		}
-		if block.Last || block.Full() {
-			if err := builder.Merge(block, 0); err != nil {
-				return nil, err
-			}
-		}
-		if builder.Rows() > maxCells/layout.Columns {
-			return nil, fmt.Errorf("%s: the table has more cells than the limit of %d", r.name, maxCells)
-		}
-	}
-	d, err := builder.Finish()
 	return (*data.Dataset)(d), err
 }
 
-func (r *sheetReader) addRow(block *table.Block, record csvtext.Record) {
-	block.Begin(record.Line)
-	for col := range max(len(block.Routes), len(record.Cells)) {
-		var cell []byte
-		if col < len(record.Cells) {
-			cell = []byte(record.Cells[col])
-		}
-		if col >= len(block.Routes) {
-			if len(cell) > 0 {
-				block.Fail(record.Line, fmt.Errorf("%s is in column %d, outside the table's %d columns", table.Quote(string(cell)), col+1, len(block.Routes)))
+// tableError is about the content of a sound sheet, and has the sheet's name already.
+type tableError struct{ error }
+
+// reader holds back the first rows of a sheet until they have shown where the table is.
+type reader struct {
+	name     string
+	sheet    sheet
+	options  table.Options
+	warnings []string
+	head     []row
+
+	builder   *table.Builder
+	block     *table.Block
+	firstLine int
+	cells     int64
+}
+
+func (r *reader) read(part string) (*table.Dataset, error) {
+	s := &r.sheet
+	err := s.book.read(part, func(d *document) error {
+		s.document = d
+		return s.readRows(func(row row) error {
+			if err := r.add(row); err != nil {
+				return tableError{err}
 			}
-			continue
-		}
-		// Numbers are stored with a point, whichever mark the numbers typed as text have.
-		if value, n := csvtext.FastFloat(cell, '.'); r.options.Decimal == ',' && n > 0 && n == len(cell) {
-			block.Float(col, value, 64)
-		} else {
-			block.Text(col, cell)
+			return nil
+		})
+	})
+	if failure, ofTable := errors.AsType[tableError](err); ofTable {
+		return nil, failure.error
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", r.name, err)
+	}
+	if r.builder == nil {
+		if err := r.start(); err != nil {
+			return nil, err
 		}
 	}
+	if s.lacksResult != "" {
+		r.builder.Warn("formulas without a saved result, as in %s, were read as missing; open the workbook in a spreadsheet program and save it", s.lacksResult)
+	}
+	if r.firstLine > 0 && s.mergedLine >= r.firstLine {
+		r.builder.Warn("of merged cells, like %s, only the first has the value and the others are missing; unmerge and fill them", table.Quote(s.merged))
+	}
+	r.block.Last = true
+	if err := r.builder.Merge(r.block, 0); err != nil {
+		return nil, err
+	}
+	return r.builder.Finish()
+}
+
+func (r *reader) add(row row) error {
+	if r.builder != nil {
+		return r.store(row)
+	}
+	if row.line >= r.options.HeaderLine {
+		row.cells = slices.Clone(row.cells)
+		r.head = append(r.head, row)
+	}
+	if len(r.head) < csvtext.HeadRecords {
+		return nil
+	}
+	return r.start()
+}
+
+func (r *reader) start() error {
+	width := 0
+	for _, row := range r.head {
+		width = max(width, row.cells[len(row.cells)-1].col+1)
+	}
+	records := make([]csvtext.Record, len(r.head))
+	for at, row := range r.head {
+		records[at] = csvtext.Record{Cells: make([]string, width), Line: row.line}
+		for _, c := range row.cells {
+			records[at].Cells[c.col] = c.text
+		}
+	}
+	layout, err := csvtext.FindHeader(records, r.options.Hints())
+	if errors.Is(err, csvtext.ErrEmpty) {
+		return fmt.Errorf("%s: the sheet is empty", r.name)
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", r.name, err)
+	}
+	layout.Warnings = append(r.warnings, layout.Warnings...)
+	if r.builder, err = table.New(table.Source{Name: r.name, Unit: "row", Layout: *layout}, r.options); err != nil {
+		return err
+	}
+	r.block = r.builder.NewBlock()
+	for _, row := range r.head[len(r.head)-len(layout.Sample):] {
+		if err := r.store(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) store(row row) error {
+	if r.firstLine == 0 {
+		r.firstLine = row.line
+	}
+	slots := r.block.Begin(row.line)
+	if r.cells += int64(len(slots)); r.cells > max(freeCells, maxCellsPerByte*r.sheet.book.size) {
+		return fmt.Errorf("%s: row %d: the table is nearly empty, and passes the limit of %d cells for each byte of the file; delete its empty columns",
+			r.name, row.line, maxCellsPerByte)
+	}
+	for at := range slots {
+		slots[at] = float32(math.NaN())
+	}
+	for _, c := range row.cells {
+		if columns := len(r.block.Routes); c.col >= columns {
+			r.block.Fail(row.line, fmt.Errorf("%s is in column %d, outside the table's %d columns", table.Quote(c.text), c.col+1, columns))
+		} else {
+			setCell(r.block, c)
+		}
+	}
+	if r.block.Full() {
+		return r.builder.Merge(r.block, 0)
+	}
+	return nil
+}
+
+func setCell(block *table.Block, c cell) {
+	if c.isNumber {
+		value, err := strconv.ParseFloat(c.text, 64)
+		if err == nil && math.Abs(value) >= 1<<53 {
+			// The digits of a long id may be more than a float64 keeps.
+			if whole, err := strconv.ParseInt(c.text, 10, 64); err == nil {
+				block.Int(c.col, whole)
+				return
+			}
+		}
+		if err == nil {
+			block.Float(c.col, value, 64)
+			return
+		}
+	}
+	block.String(c.col, c.text)
 }

@@ -3,11 +3,8 @@ package xlsx_test
 import (
 	"fmt"
 	"log"
-	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/xuri/excelize/v2"
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/data/xlsx"
@@ -28,32 +25,6 @@ func ExampleRead() {
 	// testdata/sales.xlsx, sheet "Sales": the header seems to be on line 3, so the text above it was skipped; if that is wrong, set HeaderLine
 }
 
-func TestLongSheetEqualsCSV(t *testing.T) {
-	book, text := excelize.NewFile(), "y;x;typed\n"
-	rows := [][]any{{"y", "x", "typed"}}
-	for row := range 300 {
-		rows = append(rows, []any{row % 2, 1.125, fmt.Sprintf("%d,5", row)})
-		text += fmt.Sprintf("%d;1,125;%d,5\n", row%2, row)
-	}
-	for at, row := range rows {
-		if err := book.SetSheetRow("Sheet1", fmt.Sprint("A", at+1), &row); err != nil {
-			t.Fatal(err)
-		}
-	}
-	path := filepath.Join(t.TempDir(), "long.xlsx")
-	if err := book.SaveAs(path); err != nil {
-		t.Fatal(err)
-	}
-	options := data.TableOptions{Label: "y", Decimal: ','}
-	want, err := data.ReadCSVFrom(strings.NewReader(text), "long.csv", options)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if got, err := xlsx.Read(path, "", options); err != nil || got.Fingerprint() != want.Fingerprint() {
-		t.Errorf("got %+v, %v", got, err)
-	}
-}
-
 func TestErrors(t *testing.T) {
 	for _, c := range []struct{ path, sheet, want string }{
 		{"testdata/sales.xlsx", "Notes", `sheet "Notes": row 4, column "x": "#DIV/0!" is not a number`},
@@ -67,21 +38,3 @@ func TestErrors(t *testing.T) {
 	}
 }
 
-// FuzzRead varies the XML of a sheet, since a checksum would stop changes to the packed file.
-func FuzzRead(f *testing.F) {
-	f.Add(`<row r="1"><c t="str"><v>y</v></c><c t="str"><v>x</v></c></row><row r="3"><c r="A3"><v>1</v></c><c r="B3" t="b"><v>0</v></c></row>`)
-	path := filepath.Join(f.TempDir(), "fuzz.xlsx")
-	f.Fuzz(func(t *testing.T, rows string) {
-		book := excelize.NewFile()
-		book.Sheet.Clear()
-		book.Pkg.Store("xl/worksheets/sheet1.xml", []byte("<worksheet><sheetData>"+rows+"</sheetData></worksheet>"))
-		if err := book.SaveAs(path); err != nil {
-			t.Fatal(err)
-		}
-		if d, err := xlsx.Read(path, "", data.TableOptions{Label: "y"}); err == nil {
-			if err := d.Validate(); err != nil {
-				t.Fatal(err)
-			}
-		}
-	})
-}

@@ -187,12 +187,17 @@ func (k *Block) Int(col int, value int64) {
 
 // Time sets a column of the latest row to a moment.
 func (k *Block) Time(col int, moment time.Time) {
+	k.scratch = AppendTime(k.scratch[:0], moment)
+	k.Text(col, k.scratch)
+}
+
+// AppendTime spells a moment as a cell.
+func AppendTime(cell []byte, moment time.Time) []byte {
 	layout := "2006-01-02 15:04:05.999999999"
 	if moment = moment.UTC(); moment.Equal(moment.Truncate(24 * time.Hour)) {
 		layout = time.DateOnly
 	}
-	k.scratch = moment.AppendFormat(k.scratch[:0], layout)
-	k.Text(col, k.scratch)
+	return moment.AppendFormat(cell, layout)
 }
 
 func (k *Block) store(route *Route, value float64) {

@@ -101,6 +101,12 @@ func (b *Builder) settle(final bool) error {
 func (b *Builder) styleOf(tally *csvtext.Tally) (style csvtext.Style, decided bool) {
 	switch kind := tally.Kind(); {
 	case kind == csvtext.Number && b.options.Decimal == '.':
+		if b.assumedPoint {
+			// Text like 1,234 is in doubt here as in a CSV file.
+			if _, decided := tally.Style(&csvtext.Tally{}, ','); !decided {
+				return 0, false
+			}
+		}
 		return csvtext.DecimalPoint, true
 	case kind == csvtext.Number && b.options.Decimal == ',':
 		return csvtext.DecimalComma, true

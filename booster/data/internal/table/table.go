@@ -95,6 +95,8 @@ type Builder struct {
 	warnings  []string
 	// guessedEncoding is set once the warning about Windows-1252 is out.
 	guessedEncoding bool
+	// assumedPoint says that the option Decimal was not the user's.
+	assumedPoint bool
 }
 
 type jump struct{ row, line int }
@@ -109,7 +111,7 @@ func New(source Source, options Options) (*Builder, error) {
 		return nil, fmt.Errorf("%s: there are %d columns, and the limit is %d", source.Name, source.Columns, csvtext.MaxColumns)
 	}
 	if source.Delimiter == 0 && options.Decimal == 0 {
-		b.options.Decimal = '.' // The input has real numbers.
+		b.options.Decimal, b.assumedPoint = '.', true // The input has real numbers.
 	}
 	for _, text := range options.Missing {
 		text = string(csvtext.Trim([]byte(text)))
