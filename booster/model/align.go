@@ -33,8 +33,8 @@ func (u Unseen) String() string {
 	if len(names) < len(u.Categories) {
 		names = append(names, "others")
 	}
-	return fmt.Sprintf("column %q has a category that the model has not seen in %s, first in row %d: %s",
-		u.Feature, rows, u.FirstRow+1, listWords(names, 0, "and"))
+	return fmt.Sprintf("column %q has a category that the model has not seen in %s, first in row %d (counted from 0): %s",
+		u.Feature, rows, u.FirstRow, listWords(names, 0, "and"))
 }
 
 func quoteAll(names []string) []string {
@@ -262,8 +262,8 @@ func findUnseen(x Matrix, recoders []*recoder) ([]Unseen, error) {
 			continue
 		}
 		if r := recoders[i]; r.names == nil && len(r.numbers) == 0 {
-			return nil, fmt.Errorf("column %q holds numbers (%s in row %d), but the model takes it as named categories: "+
-				"read it as text or, if these are the model's codes, mark it as categorical", r.name, report.Categories[0], report.FirstRow+1)
+			return nil, fmt.Errorf("column %q holds numbers (%s in row %d, counted from 0), but the model takes it as named categories: "+
+				"read it as text or, if these are the model's codes, mark it as categorical", r.name, report.Categories[0], report.FirstRow)
 		}
 		unseen = append(unseen, report)
 	}

@@ -72,18 +72,18 @@ func TestUnseenCategories(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	_, err := m.Predict(d, model.PredictOptions{Strict: true})
-	assertError(t, err, `column "home" has a category that the model has not seen in 1 row, first in row 2: "boat"`)
+	assertError(t, err, `column "home" has a category that the model has not seen in 1 row, first in row 1 (counted from 0): "boat"`)
 }
 
 func TestAlignRefusesWhatItWouldMisread(t *testing.T) {
 	features := []model.Feature{{Name: "age"}, text("home", "owner", "rent"), text("code")}
 	for want, columns := range map[string][]model.Feature{
-		`no column named "age" or "code"`:             {{Name: "years"}, features[1], {Name: "z"}},
-		`2 columns named "age"`:                       {{Name: "age"}, {Name: "age"}, features[1], features[2]},
-		`"age" holds categories such as "old"`:        {text("age", "old"), features[1], features[2]},
-		`"home" holds numbers (0 in row 1)`:           {features[0], {Name: "home"}, features[2]},
-		`"code" holds category names such as "a"`:     {features[0], features[1], text("code", "a")},
-		"has 4 columns, but the model has 3 features": make([]model.Feature, 4),
+		`no column named "age" or "code"`:                   {{Name: "years"}, features[1], {Name: "z"}},
+		`2 columns named "age"`:                             {{Name: "age"}, {Name: "age"}, features[1], features[2]},
+		`"age" holds categories such as "old"`:              {text("age", "old"), features[1], features[2]},
+		`"home" holds numbers (0 in row 0, counted from 0)`: {features[0], {Name: "home"}, features[2]},
+		`"code" holds category names such as "a"`:           {features[0], features[1], text("code", "a")},
+		"has 4 columns, but the model has 3 features":       make([]model.Feature, 4),
 	} {
 		_, _, err := model.Align(features, table(columns, make([]float32, len(columns))...))
 		assertError(t, err, want)

@@ -81,6 +81,13 @@ func acceptableNames(given []string) []string {
 	return names
 }
 
+func checkFormat(attributes map[string]string) error {
+	if text, ok := attributes[formatKey]; ok && text != strconv.Itoa(formatVersion) {
+		return fmt.Errorf("the model is in version %.20s of Coppice's format, and this release reads version %d: upgrade Coppice", text, formatVersion)
+	}
+	return nil
+}
+
 // takeAttributes moves the attributes that have fields of their own into those.
 func (m *Model) takeAttributes(attributes map[string]string, majorVersion int64) error {
 	take := func(key string) (string, bool) {
@@ -88,9 +95,7 @@ func (m *Model) takeAttributes(attributes map[string]string, majorVersion int64)
 		delete(attributes, key)
 		return value, ok
 	}
-	if text, ok := take(formatKey); ok && text != strconv.Itoa(formatVersion) {
-		return fmt.Errorf("the model is in version %.20s of Coppice's format, and this release reads version %d: upgrade Coppice", text, formatVersion)
-	}
+	take(formatKey)
 	if text, ok := take(bestIterationKey); ok {
 		best, err := strconv.Atoi(text)
 		if err != nil || best < -1 {

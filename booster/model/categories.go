@@ -64,6 +64,13 @@ func readCategories(d document.Decoder) []storedCategories {
 }
 
 func (s *storedCategories) decode(offsets, values []int64) error {
+	count := len(offsets) - 1
+	if s.integerType != 0 {
+		count = len(values)
+	}
+	if count > maxCategories {
+		return overLimit("categories", count, maxCategories)
+	}
 	if s.integerType != 0 {
 		if s.integerType < firstIntegerType || s.integerType >= firstIntegerType+int64(len(integerMarkers)) {
 			return fmt.Errorf("unknown type %d", s.integerType)

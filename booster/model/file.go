@@ -50,6 +50,9 @@ func Load(path string) (*Model, error) {
 		return nil, fmt.Errorf("load model: %w", err)
 	}
 	defer func() { _ = file.Close() }()
+	if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
+		return nil, fmt.Errorf("load model %s: the file is larger than the limit of %d GiB", path, maxFileBytes>>30)
+	}
 	m, err := Read(file)
 	if err != nil {
 		return nil, fmt.Errorf("load model %s: %w", path, err)

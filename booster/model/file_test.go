@@ -229,6 +229,12 @@ func FuzzRead(f *testing.F) {
 			f.Add(encode(f, m, format))
 		}
 	}
+	// What only XGBoost writes: no rounds, integer categories, a snapshot, and several quantiles.
+	f.Add([]byte(`{"Model":{"learner":{"attributes":{"best_iteration":"0"},"gradient_booster":{"model":{"cats":{"enc":[{"type":12,"values":[7,-1]}]},` +
+		`"gbtree_model_param":{"num_parallel_tree":"1"},"tree_info":[0,1],"trees":[{"left_children":[-1],"right_children":[-1],"split_indices":[0],` +
+		`"split_conditions":[1],"default_left":[false]},{"left_children":[-1],"right_children":[-1],"split_indices":[0],"split_conditions":[2],"default_left":[0]}]}},` +
+		`"learner_model_param":{"base_score":"5E-1","num_feature":"1","num_target":"2"},` +
+		`"objective":{"name":"reg:quantileerror","quantile_loss_param":{"quantile_alpha":"[0.1,0.9]"}}},"version":[2,1,0]}}`))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		m, err := model.Read(bytes.NewReader(file))
 		if err != nil || len(m.Features)*m.Outputs() > 1000 {
@@ -240,8 +246,15 @@ func FuzzRead(f *testing.F) {
 		if fmt.Sprint(got.Values) != fmt.Sprint(want) {
 			t.Fatalf("got %v, want %v", got.Values, want)
 		}
-		for _, output := range []model.Output{model.Value, model.Contribs} {
-			_, _ = m.PredictRow(nil, rowOf(x, 0), model.PredictOptions{Output: output})
+		for _, output := range []model.Output{model.Value, model.Leaf, model.Contribs, model.Interactions} {
+			if output != model.Interactions || len(m.Features) < 20 {
+				_, _ = m.PredictRow(nil, rowOf(x, 0), model.PredictOptions{Output: output})
+				_, _ = m.ColumnNames(model.PredictOptions{Output: output})
+			}
+		}
+		must(m.Importance(model.Gain, 0))
+		for tree := range m.Trees {
+			_ = fmt.Sprint(m.Rule(tree, len(m.Trees[tree].Nodes)-1), m.WriteDOT(io.Discard, tree))
 		}
 		if err := m.WriteText(io.Discard, model.AllRounds); err != nil {
 			t.Fatal(err)

@@ -98,11 +98,17 @@ func (r singleRow) Dims() (rows, cols int) { return 1, len(r) }
 
 func (r singleRow) ReadRows(_, _ int, _ []float32) []float32 { return r }
 
+// maxColumnNames keeps a header, which takes ten times the memory of a row of values, to a few GiB.
+const maxColumnNames = 1 << 26
+
 // ColumnNames returns a header for the columns that prediction gives with these options.
 func (m *Model) ColumnNames(opts PredictOptions) ([]string, error) {
 	j, err := m.newJob(opts)
 	if err != nil {
 		return nil, err
+	}
+	if j.cols > maxColumnNames {
+		return nil, overLimit("names of columns", j.cols, maxColumnNames)
 	}
 	names := make([]string, j.cols)
 	side := len(m.Features) + 1

@@ -25,6 +25,8 @@ type predictor struct {
 
 	explaining sync.Once
 	explained  []treeSummary
+	// treesOf lists the trees that add to each output.
+	treesOf [][]int32
 }
 
 // compilation makes a predictor once, however many goroutines ask for it at the same time.

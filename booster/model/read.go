@@ -71,7 +71,11 @@ func (f *fileReader) readLearner() {
 	f.d.Object(func(key string) {
 		switch key {
 		case "attributes":
+			// These come first, so a later format is named before anything else in it is misread.
 			f.readPairs(f.attributes)
+			if err := checkFormat(f.attributes); err != nil {
+				f.d.Fail(err)
+			}
 		case "learner_model_param":
 			f.readPairs(f.counts)
 		case "feature_names":
@@ -91,10 +95,9 @@ func (f *fileReader) readLearner() {
 }
 
 func (f *fileReader) readPairs(into map[string]string) {
-	const maxPairs = 1 << 16
 	f.d.Object(func(key string) {
-		if into[key] = f.d.String(); len(into) > maxPairs {
-			f.d.Fail(overLimit("attributes or parameters", len(into), maxPairs))
+		if into[key] = f.d.String(); len(into) > maxAttributes {
+			f.d.Fail(overLimit("attributes or parameters", len(into), maxAttributes))
 		}
 	})
 }
@@ -161,6 +164,10 @@ func (f *fileReader) readTree() {
 	}
 	if f.nodes += len(f.arrays.left); f.nodes > maxNodes {
 		f.d.Fail(overLimit("nodes", f.nodes, maxNodes))
+		return
+	}
+	if len(f.trees) == maxTrees {
+		f.d.Fail(overLimit("trees", maxTrees+1, maxTrees))
 		return
 	}
 	tree, err := f.arrays.tree()

@@ -48,6 +48,7 @@ func shares(t *Tree, split *Node) (left, right float64) {
 func (p *predictor) summaries() []treeSummary {
 	p.explaining.Do(func() {
 		p.explained = make([]treeSummary, len(p.model.Trees))
+		p.treesOf = make([][]int32, len(p.base))
 		onPath := make([]int32, len(p.model.Features))
 		for i := range p.explained {
 			t, s := &p.model.Trees[i], &p.explained[i]
@@ -56,6 +57,13 @@ func (p *predictor) summaries() []treeSummary {
 				s.expected = make([]float64, len(p.base))
 			}
 			s.visit(t, 0, 1, 0, onPath)
+			first := t.Output
+			if p.trees[i].vector {
+				first = 0
+			}
+			for output := first; output < first+len(s.expected); output++ {
+				p.treesOf[output] = append(p.treesOf[output], int32(i))
+			}
 		}
 	})
 	return p.explained
@@ -157,11 +165,11 @@ func (e *explainer) explain(trees int, margins, out []float32) {
 		clear(e.values)
 		clear(e.pairs)
 		expected := 0.0
-		for i := range trees {
-			flat := &e.trees[i]
-			if !flat.vector && int(flat.output) != e.output {
-				continue
+		for _, i := range e.treesOf[e.output] {
+			if int(i) >= trees {
+				break
 			}
+			flat := &e.trees[i]
 			expected += summaries[i].expected[min(e.output, len(summaries[i].expected)-1)]
 			if e.tree, e.flat = &e.model.Trees[i], flat; flat.Depth > 0 {
 				e.walkTree(quadrature.Rule(summaries[i].distinct))

@@ -6,4 +6,6 @@ import "time"
 
 const capsHold = false
 
+func processorTime() (used time.Duration, ok bool) { return 0, false }
+
 func setCaps(int64, time.Duration) error { return nil }
