@@ -41,6 +41,9 @@ type NCCLOptions struct {
 //
 // NCCL's own connections are not encrypted, and pass by the job token. A federated party is refused.
 func WithNCCL(ctx context.Context, comm collective.Communicator, d *Device, options NCCLOptions) (_ collective.Communicator, note string, err error) {
+	if comm == nil {
+		comm = collective.Alone() // as in booster.Options
+	}
 	if _, federated := comm.(interface{ Processor() string }); federated {
 		return nil, "", errors.New("NCCL would show a federated party's histograms to the others")
 	}

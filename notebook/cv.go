@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/notebook/internal/store"
 	"github.com/coppice-ml/coppice/notebook/internal/view"
 	"github.com/coppice-ml/coppice/viz"
@@ -108,6 +109,6 @@ func bandView(curves []booster.CVCurve) view.View {
 
 func (f *folding) card(record *store.Record) view.View {
 	header := state(record)
-	header.Aside = view.Count(cmp.Or(f.opts.Folds, 5), "fold") + ", " + record.History.Device
+	header.Aside = spell.Count(cmp.Or(f.opts.Folds, 5), "fold") + ", " + record.History.Device
 	return card(header, record, append(scoreStats(record, record.History), timeStats(record)...), bandView(record.Band))
 }

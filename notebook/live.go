@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/notebook/internal/view"
 )
 
@@ -124,7 +125,7 @@ func (p *pace) stats(done, total int, mayEndEarly bool) []view.Stat {
 
 func speedStat(speed float64) view.Stat {
 	if speed >= 100 {
-		return view.Stat{Label: "rounds a second", Value: view.Whole(int(speed))}
+		return view.Stat{Label: "rounds a second", Value: spell.Whole(int(speed))}
 	}
 	return view.Stat{Label: "rounds a second", Value: fmt.Sprintf("%.3g", speed)}
 }

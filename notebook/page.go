@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/bytesize"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/notebook/internal/view"
 	"github.com/coppice-ml/coppice/wasm"
 )
@@ -47,9 +49,9 @@ func (p Page) get() (*model.Model, wasm.Options) {
 func (p Page) Save(path string) {
 	m, opts := p.get()
 	check(wasm.Export(path, m, opts))
-	about := fmt.Sprintf(" (%s) opens in any browser, with no server and no network.", view.Bytes(Must(os.Stat(path)).Size()))
+	about := fmt.Sprintf(" (%s) opens in any browser, with no server and no network.", bytesize.Format(Must(os.Stat(path)).Size()))
 	if opts.Data != nil {
-		about += fmt.Sprintf(" It reveals the model and %s of data.", view.Count(min(opts.Data.Rows(), cmp.Or(opts.MaxRows, wasm.DefaultMaxRows)), "row"))
+		about += fmt.Sprintf(" It reveals the model and %s of data.", spell.Count(min(opts.Data.Rows(), cmp.Or(opts.MaxRows, wasm.DefaultMaxRows)), "row"))
 	}
 	show(view.Link(path, about))
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/internal/bytesize"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/notebook/internal/store"
 	"github.com/coppice-ml/coppice/notebook/internal/view"
 	"github.com/coppice-ml/coppice/viz"
@@ -26,7 +28,7 @@ const (
 func runCard(header view.Header, record *store.Record, stats []view.Stat) view.View {
 	history := record.History
 	header.Aside = history.Device
-	stats = append(stats, view.Stat{Label: "peak host memory", Value: view.Bytes(history.Memory.Peak)})
+	stats = append(stats, view.Stat{Label: "peak host memory", Value: bytesize.Format(history.Memory.Peak)})
 	if history.Memory.OnDevice {
 		stats[len(stats)-1].Label = "peak GPU memory"
 	}
@@ -146,11 +148,11 @@ func better(a, b float64, higherIsBetter bool) bool {
 }
 
 func scoreStats(record *store.Record, history *booster.History) []view.Stat {
-	stats := []view.Stat{{Label: "round", Value: view.Whole(record.Done) + " of " + view.Whole(record.Total)}}
+	stats := []view.Stat{{Label: "round", Value: spell.Whole(record.Done) + " of " + spell.Whole(record.Total)}}
 	curve := watched(history)
 	if value, round := best(curve); round > 0 {
 		stats = append(stats, view.Stat{Label: "best " + curve.Dataset + " " + curve.Metric, Value: view.Number(value)},
-			view.Stat{Label: "best round", Value: view.Whole(history.FirstRound + round)})
+			view.Stat{Label: "best round", Value: spell.Whole(history.FirstRound + round)})
 	}
 	return stats
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/coppice-ml/coppice/booster"
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/bytesize"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/notebook/internal/store"
 	"github.com/coppice-ml/coppice/notebook/internal/view"
 	"github.com/coppice-ml/coppice/viz"
@@ -22,10 +24,10 @@ func report(m *model.Model) (view.View, error) {
 		return view.View{}, err
 	}
 	header := view.Header{Title: "Model", Aside: m.Objective.Name}
-	stats := []view.Stat{{Label: "rounds", Value: view.Whole(m.Rounds())}, {Label: "trees", Value: view.Whole(len(m.Trees))},
-		{Label: "features", Value: view.Whole(len(m.Features))}}
+	stats := []view.Stat{{Label: "rounds", Value: spell.Whole(m.Rounds())}, {Label: "trees", Value: spell.Whole(len(m.Trees))},
+		{Label: "features", Value: spell.Whole(len(m.Features))}}
 	if m.BestRounds > 0 {
-		stats = append(stats, view.Stat{Label: "rounds used to predict", Value: view.Whole(m.BestRounds)})
+		stats = append(stats, view.Stat{Label: "rounds used to predict", Value: spell.Whole(m.BestRounds)})
 	}
 	var views []view.View
 	if len(m.Trees) > 0 {
@@ -105,7 +107,7 @@ func (runs Runs) view() (view.View, error) {
 		}
 	}
 	headings := []string{"run", "state", "rounds", "best score", "time", "peak memory", "device", "parameters", "data"}
-	header := view.Header{Title: view.Count(len(runs), "run")}
+	header := view.Header{Title: spell.Count(len(runs), "run")}
 	if last := len(headings) - 1; !slices.ContainsFunc(rows, func(row []view.Cell) bool { return row[last].Text != rows[0][last].Text }) {
 		header.Aside, headings = rows[0][last].Text, headings[:last]
 	}
@@ -117,9 +119,9 @@ func (runs Runs) view() (view.View, error) {
 }
 
 func runRow(number int, record *store.Record) []view.Cell {
-	rounds, score := view.Whole(record.Done), ""
+	rounds, score := spell.Whole(record.Done), ""
 	if record.Ending != booster.Finished {
-		rounds += " of " + view.Whole(record.Total)
+		rounds += " of " + spell.Whole(record.Total)
 	}
 	curve := watched(record.History)
 	if value, round := best(curve); round > 0 {
@@ -129,6 +131,6 @@ func runRow(number int, record *store.Record) []view.Cell {
 	return []view.Cell{
 		{Text: cmp.Or(record.Name, fmt.Sprint("run ", number)), Strong: true}, {Text: state(record).Badge, Strong: !record.Complete()},
 		{Text: rounds, Number: true}, {Text: score}, {Text: view.Duration(record.Elapsed), Number: true},
-		{Text: view.Bytes(record.History.Memory.Peak), Number: true}, {Text: record.History.Device}, {Text: params}, {Text: record.Dataset},
+		{Text: bytesize.Format(record.History.Memory.Peak), Number: true}, {Text: record.History.Device}, {Text: params}, {Text: record.Dataset},
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/notebook/internal/store"
 	"github.com/coppice-ml/coppice/notebook/internal/view"
 	"github.com/coppice-ml/coppice/viz"
@@ -218,7 +219,7 @@ func (s *searching) view(record *store.Record, running *store.Trial) view.View {
 		trial := trials[number]
 		score, round := best(trial.Curve)
 		row := []view.Cell{{Text: fmt.Sprint(number + 1), Number: true}, {Text: view.Number(score), Number: true, Strong: place == 0},
-			{Text: view.Whole(round), Number: true}}
+			{Text: spell.Whole(round), Number: true}}
 		for _, name := range names {
 			row = append(row, view.Cell{Text: s.settings[number][name], Number: true})
 		}
@@ -234,8 +235,8 @@ func (s *searching) view(record *store.Record, running *store.Trial) view.View {
 		}
 	}
 	metric := "valid " + trials[0].Curve.Metric
-	stats := []view.Stat{{Label: "trials", Value: view.Whole(record.Done) + " of " + view.Whole(record.Total)},
-		{Label: "dropped early", Value: view.Whole(dropped)}, {Label: "best " + metric, Value: rows[0][1].Text},
+	stats := []view.Stat{{Label: "trials", Value: spell.Whole(record.Done) + " of " + spell.Whole(record.Total)},
+		{Label: "dropped early", Value: spell.Whole(dropped)}, {Label: "best " + metric, Value: rows[0][1].Text},
 		{Label: "time", Value: view.Duration(record.Elapsed)}}
 	table := view.Table(slices.Concat([]string{"trial", metric, "best round"}, names, []string{""}), rows)
 	return card(state(record), record, stats, view.Stack(table, view.Chart(viz.CompareCurves(lines...).WithSize(fullWidth, chartHeight))))

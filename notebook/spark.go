@@ -17,6 +17,7 @@ import (
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/booster/spark"
 	"github.com/coppice-ml/coppice/gpu"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/notebook/internal/store"
 	"github.com/coppice-ml/coppice/notebook/internal/view"
 )
@@ -101,7 +102,7 @@ func (s *sparkRun) do(ctx context.Context, record, earlier *store.Record, panel 
 		}
 		opts.FromHistory, record.Elapsed = start.History, start.Elapsed
 	}
-	record.DeviceNote = fmt.Sprintf("on Spark, in %s; the device and the memory are those of the first", view.Count(opts.Workers, "worker"))
+	record.DeviceNote = fmt.Sprintf("on Spark, in %s; the device and the memory are those of the first", spell.Count(opts.Workers, "worker"))
 	watcher := &watcher{record: record, panel: panel, opts: Options{EarlyStopping: opts.EarlyStopping}}
 	opts.OnStatus = func(status string) { panel.say(title(record), status) }
 	opts.OnRound = func(round *booster.Round) error { watcher.onRound(ctx, round); return nil }

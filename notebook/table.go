@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/notebook/internal/view"
 )
 
@@ -37,7 +38,7 @@ func moreRows(shown, all int) view.View {
 	if shown >= all {
 		return view.Stack()
 	}
-	return view.Footnote(fmt.Sprintf("The first %d of %s.", shown, view.Count(all, "row")))
+	return view.Footnote(fmt.Sprintf("The first %d of %s.", shown, spell.Count(all, "row")))
 }
 
 func cellOf(value any) view.Cell {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/notebook/internal/store"
 	"github.com/coppice-ml/coppice/notebook/internal/view"
 )
@@ -184,7 +185,7 @@ func progressText(record *store.Record) string {
 	if record.Kind == store.Search {
 		unit = "trial"
 	}
-	return view.Whole(record.Done) + " of " + view.Count(record.Total, unit)
+	return spell.Whole(record.Done) + " of " + spell.Count(record.Total, unit)
 }
 
 // state is the header of a record's card.

@@ -15,6 +15,7 @@ import (
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/gpu"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/notebook/internal/store"
 	"github.com/coppice-ml/coppice/notebook/internal/view"
 )
@@ -126,7 +127,7 @@ func (r *recipe) do(ctx context.Context, record, earlier *store.Record, panel *l
 		if start.Eta != 0 {
 			params.Eta = &start.Eta
 		}
-		panel.say(title(record), "continuing from round "+view.Whole(start.Done))
+		panel.say(title(record), "continuing from round "+spell.Whole(start.Done))
 	}
 
 	watcher := &watcher{record: record, panel: panel, opts: r.opts}

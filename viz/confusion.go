@@ -6,6 +6,7 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/viz/internal/canvas"
 	"github.com/coppice-ml/coppice/viz/internal/stats"
 	"github.com/coppice-ml/coppice/viz/internal/style"
@@ -29,7 +30,7 @@ func Confusion(m *model.Model, d *data.Dataset) *Chart {
 		names, position[class] = append(names, s.classes[class]), i
 	}
 	if rest := len(s.classes) - len(shown); rest > 0 {
-		names = append(names, style.Whole(rest)+" others")
+		names = append(names, spell.Whole(rest)+" others")
 	}
 	cells, totals := make([]float64, len(names)*len(names)), make([]float64, len(names))
 	var right, total float64

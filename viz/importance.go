@@ -3,6 +3,7 @@ package viz
 import (
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/viz/internal/importance"
 	"github.com/coppice-ml/coppice/viz/internal/style"
 )
@@ -30,7 +31,7 @@ func Importance(m *model.Model, options ImportanceOptions) *Chart {
 	}
 	subtitle := ranking.Summary
 	if ranking.Shown < len(ranking.Features) {
-		subtitle = style.Phrases(subtitle, "top "+style.Whole(ranking.Shown))
+		subtitle = style.Phrases(subtitle, "top "+spell.Whole(ranking.Shown))
 	}
 	return barChart(importance.Title, subtitle, ranking.Measure, bars, reference{})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/viz/internal/canvas"
 	"github.com/coppice-ml/coppice/viz/internal/sample"
 	"github.com/coppice-ml/coppice/viz/internal/stats"
@@ -23,7 +24,7 @@ func Residuals(m *model.Model, d *data.Dataset) *Chart {
 		return failed(title, err)
 	}
 	if name := m.Objective.Name; m.Outputs() != 1 || !strings.HasPrefix(name, "reg:") && !strings.HasPrefix(name, "count:") {
-		return failed(title, fmt.Errorf("it needs a regression model with one output, and this is a %s model with %s", name, style.Count(m.Outputs(), "output", "outputs")))
+		return failed(title, fmt.Errorf("it needs a regression model with one output, and this is a %s model with %s", name, spell.Count(m.Outputs(), "output")))
 	}
 	s, err := score(m, d, model.Value, nil)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/internal/bytesize"
 	"github.com/coppice-ml/coppice/viz/internal/canvas"
 	"github.com/coppice-ml/coppice/viz/internal/series"
 	"github.com/coppice-ml/coppice/viz/internal/style"
@@ -24,7 +25,7 @@ func Memory(h *booster.History) *Chart {
 	var held []string
 	for i, layer := range stack.Layers {
 		chart.keys = append(chart.keys, canvas.Key{Label: layer.Name, Symbol: canvas.Swatch, Color: layerColor(i)})
-		held = append(held, layer.Name+" "+style.Bytes(slices.Max(layer.Bytes)))
+		held = append(held, layer.Name+" "+bytesize.Format(slices.Max(layer.Bytes)))
 	}
 	chart.details = " Most held by purpose: " + strings.Join(held, ", ") + "."
 	chart.body = func(c *canvas.Canvas, area canvas.Box) { drawStack(c, area, stack) }
@@ -36,9 +37,9 @@ func layerColor(i int) style.Color { return style.Fade(style.Series(i), series.L
 func drawStack(c *canvas.Canvas, area canvas.Box, stack *series.Stack) {
 	end, top := stack.Seconds[len(stack.Seconds)-1], max(stack.Peak, stack.Estimate)
 	timeUnit, byteUnit := style.TimeUnit(end), style.ByteUnit(top)
-	notes := []canvas.Note{{Text: "peak " + style.Bytes(stack.Peak), Value: stack.Peak / byteUnit.Size, Color: c.Ink}}
+	notes := []canvas.Note{{Text: "peak " + bytesize.Format(stack.Peak), Value: stack.Peak / byteUnit.Size, Color: c.Ink}}
 	if stack.Estimate > 0 {
-		notes = append(notes, canvas.Note{Text: "estimate " + style.Bytes(stack.Estimate), Value: stack.Estimate / byteUnit.Size, Color: c.Muted})
+		notes = append(notes, canvas.Note{Text: "estimate " + bytesize.Format(stack.Estimate), Value: stack.Estimate / byteUnit.Size, Color: c.Muted})
 	}
 	frame := c.Plot(area.Inset(16, canvas.NotesWidth(notes), 0, 0),
 		canvas.Axis{Label: "time (" + timeUnit.Name + ")", Range: canvas.RangeOf(0, end/timeUnit.Size), NoGrid: true},
@@ -98,13 +99,13 @@ func MemoryByPhase(h *booster.History) *Chart {
 	var bars []bar
 	for _, phase := range h.Phases {
 		bytes := float64(phase.PeakBytes)
-		bars = append(bars, bar{phase.Name, style.Bytes(bytes), bytes / unit.Size, style.Blue})
+		bars = append(bars, bar{phase.Name, bytesize.Format(bytes), bytes / unit.Size, style.Blue})
 	}
 	var estimate reference
 	if bytes := float64(h.Memory.Estimate); bytes > 0 {
-		estimate = reference{"estimate " + style.Bytes(bytes), bytes / unit.Size}
+		estimate = reference{"estimate " + bytesize.Format(bytes), bytes / unit.Size}
 	}
-	return barChart(series.MemoryKind(h)+" by phase", style.Phrases("Peak "+style.Bytes(float64(peak)), h.Device), "peak ("+unit.Name+")", bars, estimate)
+	return barChart(series.MemoryKind(h)+" by phase", style.Phrases("Peak "+bytesize.Format(float64(peak)), h.Device), "peak ("+unit.Name+")", bars, estimate)
 }
 
 // TimeByPhase draws how long each phase of training took.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/viz/internal/sample"
 	"github.com/coppice-ml/coppice/viz/internal/stats"
 	"github.com/coppice-ml/coppice/viz/internal/style"
@@ -105,7 +106,7 @@ func classify(m *model.Model, d *data.Dataset) (*scored, error) {
 		return nil, err
 	}
 	if classNames(m) == nil {
-		return nil, fmt.Errorf("it needs a classifier with one label, and this is a %s model with %s", m.Objective.Name, style.Count(m.Outputs(), "output", "outputs"))
+		return nil, fmt.Errorf("it needs a classifier with one label, and this is a %s model with %s", m.Objective.Name, spell.Count(m.Outputs(), "output"))
 	}
 	return score(m, d, model.Margin, classNames(m))
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/viz/internal/canvas"
 	"github.com/coppice-ml/coppice/viz/internal/sample"
 	"github.com/coppice-ml/coppice/viz/internal/stats"
@@ -26,7 +27,7 @@ type ExplainOptions struct {
 func (o *ExplainOptions) resolve(m *model.Model) error {
 	switch {
 	case o.Output < 0 || o.Output >= m.Outputs():
-		return fmt.Errorf("option Output is %d, but the model has %s, counted from 0", o.Output, style.Count(m.Outputs(), "output", "outputs"))
+		return fmt.Errorf("option Output is %d, but the model has %s, counted from 0", o.Output, spell.Count(m.Outputs(), "output"))
 	case o.Top < 0:
 		return fmt.Errorf("option Top is %d, and cannot be negative", o.Top)
 	case o.Top == 0:
@@ -123,7 +124,7 @@ func topOf(shown, total int, things string) string {
 	if shown == total {
 		return ""
 	}
-	return fmt.Sprintf("top %s of %s %s", style.Whole(shown), style.Whole(total), things)
+	return fmt.Sprintf("top %s of %s %s", spell.Whole(shown), spell.Whole(total), things)
 }
 
 // shades places each row's value of a feature on the colour ramp, by its rank. It is NaN for a
@@ -177,7 +178,7 @@ func Waterfall(m *model.Model, d *data.Dataset, row int, options ExplainOptions)
 			name := canvas.Body.Fit(m.FeatureName(feature), 140) + " = " + canvas.Body.Fit(spellValue(&m.Features[feature], s.Row(0)[feature]), 78)
 			names, totals = append(names, name), append(totals, total)
 		case i == e.options.Top:
-			names, totals = append(names, style.Whole(rest)+" other features"), append(totals, total)
+			names, totals = append(names, spell.Whole(rest)+" other features"), append(totals, total)
 		default:
 			totals[len(totals)-1] = total
 		}

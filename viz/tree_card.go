@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/viz/internal/canvas"
 	"github.com/coppice-ml/coppice/viz/internal/stats"
 	"github.com/coppice-ml/coppice/viz/internal/style"
@@ -46,7 +47,7 @@ func newCard(view *treeview.View, node *treeview.Node, census *nodeCensus, rowVa
 	case treeview.Split:
 		k.headings = canvas.Heading.Wrap(node.Feature, maxNameWidth, 2)
 	case treeview.Folded:
-		k.headings, notes = valueLines(view, node, "≈ "), []string{style.Count(node.Leaves, "leaf", "leaves")}
+		k.headings, notes = valueLines(view, node, "≈ "), []string{spell.Count(node.Leaves, "leaf")}
 	case treeview.Leaf:
 		k.headings = valueLines(view, node, "")
 	}
@@ -96,7 +97,7 @@ func valueLines(view *treeview.View, node *treeview.Node, prefix string) []strin
 		lines = append(lines, canvas.Heading.Fit(view.Outputs[output], 80)+" "+prefix+view.Spell(node.Values[output]))
 	}
 	if rest := len(node.Values) - len(outputs); rest > 0 {
-		lines = append(lines, "and "+style.Whole(rest)+" more")
+		lines = append(lines, "and "+spell.Whole(rest)+" more")
 	}
 	return lines
 }

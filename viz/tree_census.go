@@ -7,6 +7,7 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/viz/internal/canvas"
 	"github.com/coppice-ml/coppice/viz/internal/sample"
 	"github.com/coppice-ml/coppice/viz/internal/stats"
@@ -70,7 +71,7 @@ func takeCensus(m *model.Model, tree *model.Tree, view *treeview.View, d *data.D
 	}
 	var visit func(at int, rows []int)
 	visit = func(at int, rows []int) {
-		node, census := &view.Nodes[at], &nodeCensus{notes: []string{style.Count(len(rows), "row", "rows")}}
+		node, census := &view.Nodes[at], &nodeCensus{notes: []string{spell.Count(len(rows), "row")}}
 		t.nodes[at] = census
 		if node.Kind != treeview.Split {
 			census.notes = append(census.notes, t.describeLabels(rows)...)
@@ -90,7 +91,7 @@ func takeCensus(m *model.Model, tree *model.Tree, view *treeview.View, d *data.D
 			}
 		}
 		if missing := len(rows) - len(present); missing > 0 {
-			census.notes = append(census.notes, style.Whole(missing)+" missing")
+			census.notes = append(census.notes, spell.Whole(missing)+" missing")
 		}
 		group := groupByValue
 		if split.Categorical {
@@ -211,7 +212,7 @@ func groupByCategory(census *nodeCensus, split *model.Node, column []float64, ro
 			right = append(right, byCode[code])
 		}
 	}
-	census.cut, census.ends[0] = len(left), style.Count(len(codes), "category", "categories")
+	census.cut, census.ends[0] = len(left), spell.Count(len(codes), "category")
 	return append(left, right...)
 }
 

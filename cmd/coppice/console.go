@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -112,28 +111,6 @@ func clip(text string, limit int) string {
 		}
 	}
 	return text
-}
-
-// counted spells "1 row" and "12,345 rows".
-func counted(count int, noun string) string {
-	switch {
-	case count == 1:
-	case strings.HasSuffix(noun, "s"):
-		noun += "es"
-	case strings.HasSuffix(noun, "y"):
-		noun = noun[:len(noun)-1] + "ies"
-	default:
-		noun += "s"
-	}
-	return grouped(count) + " " + noun
-}
-
-func grouped(count int) string {
-	digits := strconv.Itoa(count)
-	for at := len(digits) - 3; at > 0; at -= 3 {
-		digits = digits[:at] + "," + digits[at:]
-	}
-	return digits
 }
 
 // printTable aligns rows in columns. alignment has an l or an r for each.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/coppice-ml/coppice/booster"
 	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/internal/spell"
 )
 
 type validation struct {
@@ -136,9 +137,9 @@ func (v *validation) report(stdout io.Writer, result *booster.CVResult) error {
 	done := len(result.Curves[0].Mean)
 	switch result.Ending {
 	case booster.EarlyStopped:
-		v.con.note("Stopped early after %s", counted(done, "round"))
+		v.con.note("Stopped early after %s", spell.Count(done, "round"))
 	case booster.Cancelled:
-		v.con.say("Interrupted after %s", counted(done, "round"))
+		v.con.say("Interrupted after %s", spell.Count(done, "round"))
 	}
 	if v.curves != "" {
 		err := writeResult(stdout, v.curves, func(w io.Writer) error { return writeCurves(w, result.Curves, 1, done) })

@@ -23,6 +23,7 @@ import (
 	"github.com/coppice-ml/coppice/booster/data/parquet"
 	"github.com/coppice-ml/coppice/booster/data/xlsx"
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/spell"
 )
 
 // reader reads the data files of a command as its flags say.
@@ -331,9 +332,9 @@ func inFlags(message string) string {
 // describe sums up a dataset in a few words.
 func describe(ds *data.Dataset) string {
 	rows, cols := ds.X.Dims()
-	text := counted(rows, "row") + ", " + describeFeatures(cols, ds.Features)
+	text := spell.Count(rows, "row") + ", " + describeFeatures(cols, ds.Features)
 	if len(ds.Classes) > 0 {
-		text += ", " + counted(len(ds.Classes), "class")
+		text += ", " + spell.Count(len(ds.Classes), "class")
 	}
 	return text
 }
@@ -346,9 +347,9 @@ func describeFeatures(count int, features []model.Feature) string {
 		}
 	}
 	if categorical == 0 {
-		return counted(count, "feature")
+		return spell.Count(count, "feature")
 	}
-	return fmt.Sprintf("%s (%d categorical)", counted(count, "feature"), categorical)
+	return fmt.Sprintf("%s (%d categorical)", spell.Count(count, "feature"), categorical)
 }
 
 func loadModel(path string) (*model.Model, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/spell"
 )
 
 type inspection struct {
@@ -93,7 +94,7 @@ func (i *inspection) printFeatures(w io.Writer, alignment string, rows [][]strin
 	fmt.Fprintln(w)
 	err := printTable(w, alignment, rows[:len(rows)-left])
 	if left > 0 {
-		fmt.Fprintf(w, "and %s more, which --top 0 lists\n", grouped(left))
+		fmt.Fprintf(w, "and %s more, which --top 0 lists\n", spell.Whole(left))
 	}
 	return err
 }
@@ -103,9 +104,9 @@ func modelFacts(m *model.Model) [][]string {
 	for _, name := range slices.Sorted(maps.Keys(m.Objective.Params)) {
 		objective += fmt.Sprintf("  %s=%s", name, m.Objective.Params[name])
 	}
-	rounds := grouped(m.Rounds())
+	rounds := spell.Whole(m.Rounds())
 	if m.BestRounds > 0 {
-		rounds += fmt.Sprintf(" (early stopping chose the first %s)", grouped(m.BestRounds))
+		rounds += fmt.Sprintf(" (early stopping chose the first %s)", spell.Whole(m.BestRounds))
 	}
 	leaves, deepest := 0, 0
 	for _, tree := range m.Trees {
@@ -118,7 +119,7 @@ func modelFacts(m *model.Model) [][]string {
 	facts := [][]string{
 		{"Objective", objective},
 		{"Rounds", rounds},
-		{"Trees", fmt.Sprintf("%s, with %s leaves in all and a depth of up to %d", grouped(len(m.Trees)), grouped(leaves), deepest)},
+		{"Trees", fmt.Sprintf("%s, with %s leaves in all and a depth of up to %d", spell.Whole(len(m.Trees)), spell.Whole(leaves), deepest)},
 		{"Input", describeFeatures(len(m.Features), m.Features)},
 	}
 	if len(m.Classes) > 0 {
@@ -136,13 +137,13 @@ func sample(names []string, count int) string {
 	if len(names) <= count {
 		return strings.Join(names, ", ")
 	}
-	return fmt.Sprintf("%s and %s more", strings.Join(names[:count], ", "), grouped(len(names)-count))
+	return fmt.Sprintf("%s and %s more", strings.Join(names[:count], ", "), spell.Whole(len(names)-count))
 }
 
 func kindOf(feature model.Feature) string {
 	switch {
 	case len(feature.Categories) > 0:
-		return counted(len(feature.Categories), "category")
+		return spell.Count(len(feature.Categories), "category")
 	case feature.Categorical:
 		return "category codes"
 	}
@@ -173,7 +174,7 @@ func (i *inspection) rateFeatures(m *model.Model, rounds int) ([][]string, error
 	gainShare, coverShare := shareOf(gains), shareOf(covers)
 	rows := [][]string{header}
 	for _, f := range order {
-		row := []string{m.FeatureName(f), kindOf(m.Features[f]), gainShare(f), coverShare(f), grouped(int(splits[f]))}
+		row := []string{m.FeatureName(f), kindOf(m.Features[f]), gainShare(f), coverShare(f), spell.Whole(int(splits[f]))}
 		if i.rows != "" {
 			row = append(row, fmt.Sprintf("%#.4g", rank[f]))
 		}

@@ -7,6 +7,7 @@ import (
 	"math"
 
 	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/internal/spell"
 )
 
 // columnRange sums up the values that a column has.
@@ -65,7 +66,7 @@ func (i *inspection) describeData(w io.Writer, path string) error {
 			values = fmt.Sprintf("%.7g to %.7g", found.low, found.high)
 		}
 		name := cmp.Or(features[col].Name, fmt.Sprint("f", col))
-		rows = append(rows, []string{name, kindOf(features[col]), grouped(ds.Rows() - found.count), clip(values, 60)})
+		rows = append(rows, []string{name, kindOf(features[col]), spell.Whole(ds.Rows() - found.count), clip(values, 60)})
 	}
 	return i.printFeatures(w, "llrl", rows)
 }

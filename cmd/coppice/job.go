@@ -19,6 +19,7 @@ import (
 	"github.com/coppice-ml/coppice/booster/collective/rabit"
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/gpu"
+	"github.com/coppice-ml/coppice/internal/spell"
 )
 
 // jobFlag annotates the flags that help lists apart, as they concern several workers.
@@ -106,7 +107,7 @@ func (t *training) runInJob(ctx context.Context, path string) (err error) {
 			t.con.warn(fmt.Sprintf("the tracker made task %d rank %d; ranks give the order of the shards, and rank 0 writes the model", task, comm.Rank()))
 		}
 		t.con.quiet = t.con.quiet || t.follows()
-		t.con.note("Joined as rank %d of %s", comm.Rank(), counted(comm.WorldSize(), "worker"))
+		t.con.note("Joined as rank %d of %s", comm.Rank(), spell.Count(comm.WorldSize(), "worker"))
 	}
 	if err := t.spreadOverGPUs(ctx); err != nil {
 		return err

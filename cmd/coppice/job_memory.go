@@ -13,6 +13,7 @@ import (
 	"github.com/coppice-ml/coppice/booster"
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/gpu"
+	"github.com/coppice-ml/coppice/internal/spell"
 )
 
 // trainInMemory shares out the rows, threads, GPUs and memory limit among workers in this process.
@@ -37,7 +38,7 @@ func (t *training) trainInMemory(ctx context.Context, rows *data.Dataset, params
 			sets[rank] = append(sets[rank], shard)
 		}
 	}
-	t.con.note("Split the rows among %s", counted(workers, "worker"))
+	t.con.note("Split the rows among %s", spell.Count(workers, "worker"))
 	opts.Threads = max(cmp.Or(opts.Threads, runtime.GOMAXPROCS(0))/workers, 1)
 	if opts.MemoryLimit > 0 {
 		opts.MemoryLimit = max(opts.MemoryLimit/int64((workers+len(devices)-1)/len(devices)), 1)
@@ -57,7 +58,7 @@ func (t *training) trainInMemory(ctx context.Context, rows *data.Dataset, params
 	// A worker counts rows from the start of its shard of the set that a message is about.
 	locate := func(rank int, message string) string {
 		set := 1 + slices.IndexFunc(opts.Evals, func(d *data.Dataset) bool { return strings.HasPrefix(message, d.Name+": ") })
-		return fmt.Sprintf("%s (rank %d, whose rows come after the first %s)", message, rank, grouped(cuts[set][rank]))
+		return fmt.Sprintf("%s (rank %d, whose rows come after the first %s)", message, rank, spell.Whole(cuts[set][rank]))
 	}
 	for rank := 1; rank < workers && results[0] != nil; rank++ {
 		if other := results[rank]; other != nil {

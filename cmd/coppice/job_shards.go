@@ -11,6 +11,7 @@ import (
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/csvtext"
+	"github.com/coppice-ml/coppice/internal/spell"
 )
 
 // columns is what one worker's file shows of the table. It is empty for a file without rows.
@@ -54,7 +55,7 @@ func (t *training) readShards(ctx context.Context, path string, seed int, opts *
 		}
 		eval.Name = name
 		opts.Evals = append(opts.Evals, eval)
-		t.con.note("Read %s: %s", file, counted(eval.Rows(), "row"))
+		t.con.note("Read %s: %s", file, spell.Count(eval.Rows(), "row"))
 	}
 	return train, nil
 }

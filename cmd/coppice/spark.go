@@ -13,6 +13,7 @@ import (
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/booster/spark"
 	"github.com/coppice-ml/coppice/gpu"
+	"github.com/coppice-ml/coppice/internal/spell"
 )
 
 // The command is its own worker on Spark's executors.
@@ -266,7 +267,7 @@ func sparkPredictCommand(con *console) *cobra.Command {
 				scored, err := session.Predict(ctx, m, table, out, opts)
 				if err == nil {
 					con.warn(scored.Warnings...)
-					con.note("Wrote %s to %s", counted(int(scored.Rows), "row"), out)
+					con.note("Wrote %s to %s", spell.Count(int(scored.Rows), "row"), out)
 				}
 				return err
 			})

@@ -18,6 +18,7 @@ import (
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/atomicfile"
+	"github.com/coppice-ml/coppice/internal/spell"
 )
 
 type training struct {
@@ -177,7 +178,7 @@ func (t *training) loadStart(opts *booster.Options) (err error) {
 		opts.Rounds += had
 	} else if opts.Rounds <= had {
 		return usagef("%s has %s already, and --rounds includes them; to add %d, give --rounds %d",
-			t.from, counted(had, "round"), opts.Rounds, had+opts.Rounds)
+			t.from, spell.Count(had, "round"), opts.Rounds, had+opts.Rounds)
 	}
 	return nil
 }
@@ -204,7 +205,7 @@ func (t *training) readSets(path string, seed int, opts *booster.Options) (*data
 		}
 		eval.Name = name
 		opts.Evals = append(opts.Evals, eval)
-		t.con.note("Read %s: %s", file, counted(eval.Rows(), "row"))
+		t.con.note("Read %s: %s", file, spell.Count(eval.Rows(), "row"))
 	}
 	if t.holdout == 0 {
 		return train, nil
@@ -215,7 +216,7 @@ func (t *training) readSets(path string, seed int, opts *booster.Options) (*data
 	}
 	held.Name = "holdout"
 	opts.Evals = append(opts.Evals, held)
-	t.con.note("Held out %s", counted(held.Rows(), "row"))
+	t.con.note("Held out %s", spell.Count(held.Rows(), "row"))
 	return train, nil
 }
 
@@ -223,7 +224,7 @@ func (t *training) announce(round *booster.Round, objectiveChosen bool) {
 	t.announceObjective(round.Params.Objective, objectiveChosen)
 	t.con.note("Device: %s%s", round.History.Device, t.why())
 	if round.Done > 1 {
-		t.con.note("Going on after %s", counted(round.Done-1, "round"))
+		t.con.note("Going on after %s", spell.Count(round.Done-1, "round"))
 	}
 }
 
@@ -242,9 +243,9 @@ func (t *training) summarize(result *booster.Result, took time.Duration) {
 	if result.Ending == booster.EarlyStopped {
 		verb = "Stopped early"
 	}
-	t.con.note("%s after %s, in %s", verb, counted(m.Rounds(), "round"), brief(took))
+	t.con.note("%s after %s, in %s", verb, spell.Count(m.Rounds(), "round"), brief(took))
 	if m.BestRounds > 0 {
-		t.con.note("Best after %s, which prediction will use: %s", counted(m.BestRounds, "round"),
+		t.con.note("Best after %s, which prediction will use: %s", spell.Count(m.BestRounds, "round"),
 			strings.Join(scoresAt(result.History, m.BestRounds), ", "))
 	} else if scores := scoresAt(result.History, m.Rounds()); scores != nil {
 		t.con.note("Scores: %s", strings.Join(scores, ", "))
@@ -293,6 +294,6 @@ func (t *training) savePartial(result *booster.Result, cause error) error {
 	if t.checkpoint.Dir != "" {
 		next = "the same command resumes from the last checkpoint"
 	}
-	t.con.say("Saved the %s so far in %s; %s", counted(result.Model.Rounds(), "round"), path, next)
+	t.con.say("Saved the %s so far in %s; %s", spell.Count(result.Model.Rounds(), "round"), path, next)
 	return cmp.Or(t.saveHistory(result), cause)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/coppice-ml/coppice/booster"
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/spell"
 )
 
 func TestTrainWritesTheLibrarysModel(t *testing.T) {
@@ -172,7 +173,7 @@ func TestInterruptKeepsTheRoundsSoFar(t *testing.T) {
 		if err != nil || m.Rounds() < 3 {
 			t.Fatalf("%s does not hold the rounds so far: %v", saved, err)
 		}
-		wantAll(t, string(rest[max(len(rest)-200, 0):]), counted(m.Rounds(), "round")+" so far in "+saved)
+		wantAll(t, string(rest[max(len(rest)-200, 0):]), spell.Count(m.Rounds(), "round")+" so far in "+saved)
 		if first == "" {
 			first = read(t, "m.ubj")
 		}

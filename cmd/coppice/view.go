@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/wasm"
 )
 
@@ -83,7 +84,7 @@ func (v *viewing) run(stdout io.Writer, modelPath string) (err error) {
 		return err
 	}
 	if v.page.Data != nil {
-		v.con.note("The page reveals %s of %s", counted(min(v.page.Data.Rows(), v.page.MaxRows), "row"), v.rows)
+		v.con.note("The page reveals %s of %s", spell.Count(min(v.page.Data.Rows(), v.page.MaxRows), "row"), v.rows)
 	}
 	if v.out != "-" {
 		v.con.note("Saved %s; open it in any browser", v.out)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/coppice-ml/coppice/gpu/internal/cuda"
+	"github.com/coppice-ml/coppice/internal/bytesize"
 )
 
 // ErrOutOfMemory matches every [*OutOfMemoryError]. An [Allocator] wraps it to say that it has no room.
@@ -33,22 +34,11 @@ type OutOfMemoryError struct {
 func (e *OutOfMemoryError) Error() string {
 	room := "on the device"
 	if e.Limit > 0 {
-		room = "under the memory limit of " + formatBytes(e.Limit)
+		room = "under the memory limit of " + bytesize.Format(e.Limit)
 	}
 	return fmt.Sprintf("out of memory on %s: asked for %s for %s, with %s free %s and %s in use; %s",
-		e.Device, formatBytes(e.Asked), e.Purpose, formatBytes(e.Free), room, formatBytes(e.InUse), e.Advice)
+		e.Device, bytesize.Format(e.Asked), e.Purpose, bytesize.Format(e.Free), room, bytesize.Format(e.InUse), e.Advice)
 }
 
 // Unwrap returns ErrOutOfMemory.
 func (e *OutOfMemoryError) Unwrap() error { return ErrOutOfMemory }
-
-func formatBytes(bytes int64) string {
-	if bytes < 1024 {
-		return fmt.Sprintf("%d B", bytes)
-	}
-	value, unit := float64(bytes)/1024, 0
-	for ; value >= 1024; unit++ {
-		value /= 1024
-	}
-	return fmt.Sprintf("%.1f %ciB", value, "KMGTPE"[unit])
-}

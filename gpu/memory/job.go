@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/coppice-ml/coppice/gpu/internal/cuda"
+	"github.com/coppice-ml/coppice/internal/bytesize"
 )
 
 // Options describes a job. The zero value uses the default stream and the caching allocator, with no limit.
@@ -170,7 +171,7 @@ func (j *jobState) take(purpose Purpose, size int64, allocate func() error) erro
 		return j.outOfMemory(OutOfMemoryError{Purpose: purpose, Asked: size, InUse: live, Free: free}, "free memory on the GPU")
 	}
 	if err != nil {
-		return fmt.Errorf("allocating %s for %s: %w", formatBytes(size), purpose, err)
+		return fmt.Errorf("allocating %s for %s: %w", bytesize.Format(size), purpose, err)
 	}
 	j.logDevice(purpose, size)
 	return nil

@@ -172,7 +172,7 @@ func TestOutOfMemoryEmptiesCachesAndLeavesTheDeviceUsable(t *testing.T) {
 		}
 		kept := must(memory.NewVector[byte](job, memory.Bins, 16*mib))
 		_, err := memory.NewVector[byte](job, memory.Histograms, 8*mib)
-		want := "asked for 8.0 MiB for histograms, with 4.0 MiB free on the device and 16.0 MiB in use; lower max_depth, or free memory"
+		want := "asked for 8 MiB for histograms, with 4 MiB free on the device and 16 MiB in use; lower max_depth, or free memory"
 		if oom, ok := errors.AsType[*memory.OutOfMemoryError](err); !ok || oom.Asked != 8*mib || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v", err)
 		}

@@ -3,6 +3,8 @@ package memory
 import (
 	"errors"
 	"fmt"
+
+	"github.com/coppice-ml/coppice/internal/bytesize"
 )
 
 // Pinned is page-locked host memory, which the GPU copies at full speed while the host goes on.
@@ -37,7 +39,7 @@ func (p *Pinned) grow(size int) error {
 	}
 	grown, err := p.job.device.context.AllocPinned(size)
 	if err != nil {
-		return fmt.Errorf("pinning %s of host memory: %w", formatBytes(int64(size)), err)
+		return fmt.Errorf("pinning %s of host memory: %w", bytesize.Format(int64(size)), err)
 	}
 	p.job.logHost(int64(size))
 	return p.replace(grown)

@@ -1,4 +1,4 @@
-// Package bytesize reads sizes such as 512MiB, for flags.
+// Package bytesize reads and writes sizes such as 512MiB.
 package bytesize
 
 import (

@@ -16,6 +16,18 @@ func TestSet(t *testing.T) {
 	}
 }
 
+func TestFormat(t *testing.T) {
+	for want, got := range map[string]string{
+		"0 B": Format(0.0), "1023 B": Format(1023.0), "1 KiB": Format(1024.0), "1.5 GiB": Format(int64(3 << 29)),
+		"100 MiB": Format(99.99 * (1 << 20)), "2048 TiB": Format(int64(1 << 51)),
+		"1KiB": Floor(2047), "2KiB": Ceil(1025), "16MiB": Ceil(16 << 20), "17MiB": Ceil(16<<20 + 1),
+	} {
+		if got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func FuzzSet(f *testing.F) {
 	f.Add("1.5GiB")
 	f.Fuzz(func(t *testing.T, text string) {

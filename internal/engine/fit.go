@@ -3,6 +3,8 @@ package engine
 import (
 	"fmt"
 	"sort"
+
+	"github.com/coppice-ml/coppice/internal/bytesize"
 )
 
 const (
@@ -31,7 +33,7 @@ func (j *Job) Fit(slots int, peak func(Footprint) int64) (Footprint, error) {
 		return Footprint{slots, 0}, nil
 	case min(resident, paged) > limit:
 		return Footprint{}, fmt.Errorf("the memory limit of %s is too low: this run needs at least %s",
-			sizeText(limit, 0), sizeText(min(resident, paged), 1))
+			bytesize.Floor(limit), bytesize.Ceil(min(resident, paged)))
 	case paged > limit || peak(Footprint{min(slots, fewSlots), 0}) <= limit:
 		return Footprint{largest(2, slots, func(n int) bool { return peak(Footprint{n, 0}) <= limit }), 0}, nil
 	}
@@ -41,13 +43,4 @@ func (j *Job) Fit(slots int, peak func(Footprint) int64) (Footprint, error) {
 		rows = max(rows, set.Rows())
 	}
 	return Footprint{slots, largest(minPageRows, rows, func(n int) bool { return peak(Footprint{slots, n}) <= limit })}, nil
-}
-
-// sizeText writes bytes as a user would type them, rounded down or, with up set to 1, up.
-func sizeText(bytes, up int64) string {
-	shift, unit := 20, "MiB"
-	if bytes < 16<<20 {
-		shift, unit = 10, "KiB"
-	}
-	return fmt.Sprint((bytes+up*(1<<shift-1))>>shift, unit)
 }

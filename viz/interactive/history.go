@@ -7,6 +7,7 @@ import (
 	"github.com/go-echarts/go-echarts/v2/opts"
 
 	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/internal/bytesize"
 	"github.com/coppice-ml/coppice/viz"
 	"github.com/coppice-ml/coppice/viz/internal/series"
 	"github.com/coppice-ml/coppice/viz/internal/style"
@@ -125,12 +126,12 @@ func Memory(h *booster.History) *Chart {
 			height := layer.Bytes[step] / byteUnit.Size
 			layers[i], total = append(layers[i], height, height), total+layer.Bytes[step]
 		}
-		tip := []string{style.Phrases(phase, style.Bytes(total)), "from " + timeUnit.Spell(start) + " to " + timeUnit.Spell(end)}
+		tip := []string{style.Phrases(phase, bytesize.Format(total)), "from " + timeUnit.Spell(start) + " to " + timeUnit.Spell(end)}
 		chart.tips = append(chart.tips, tip, tip)
 	}
-	marks := []opts.MarkLineNameYAxisItem{{Name: "peak " + style.Bytes(stack.Peak), YAxis: stack.Peak / byteUnit.Size}}
+	marks := []opts.MarkLineNameYAxisItem{{Name: "peak " + bytesize.Format(stack.Peak), YAxis: stack.Peak / byteUnit.Size}}
 	if stack.Estimate > 0 {
-		marks = append(marks, opts.MarkLineNameYAxisItem{Name: "estimate " + style.Bytes(stack.Estimate), YAxis: stack.Estimate / byteUnit.Size})
+		marks = append(marks, opts.MarkLineNameYAxisItem{Name: "estimate " + bytesize.Format(stack.Estimate), YAxis: stack.Estimate / byteUnit.Size})
 	}
 	chart.build = func(style.Theme) echart {
 		line := charts.NewLine()

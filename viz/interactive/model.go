@@ -8,6 +8,7 @@ import (
 	"github.com/go-echarts/go-echarts/v2/opts"
 
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/viz"
 	"github.com/coppice-ml/coppice/viz/internal/canvas"
 	"github.com/coppice-ml/coppice/viz/internal/importance"
@@ -105,7 +106,7 @@ func nodeLabel(view *treeview.View, node *treeview.Node) string {
 	const width = 176
 	value, missing := view.Spell(node.Strongest()), ""
 	if node.Kind == treeview.Split {
-		value = style.Count(node.Leaves, "leaf", "leaves") + " ≈ " + value
+		value = spell.Count(node.Leaves, "leaf") + " ≈ " + value
 	}
 	if node.Level == 0 {
 		return "all rows\n" + value

@@ -13,6 +13,9 @@ type Ptr uint64
 // Add returns the address so many bytes further.
 func (p Ptr) Add(bytes int) Ptr { return p + Ptr(bytes) }
 
+// Aligned rounds a size up, so that a buffer behind it is aligned as the driver's allocations are.
+func Aligned(bytes int) int { return (bytes + 255) &^ 255 }
+
 // MemoryInfo returns the driver's figures for the whole GPU, other processes included.
 func (c *Context) MemoryInfo() (free, total int64, err error) {
 	err = c.call(cuMemGetInfo, uintptr(unsafe.Pointer(&free)), uintptr(unsafe.Pointer(&total)))

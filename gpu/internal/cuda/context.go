@@ -24,7 +24,6 @@ type Properties struct {
 	SharedPerBlock int
 	// SharedPerProcessor is the shared memory that the blocks on one processor divide among them.
 	SharedPerProcessor int
-	L2Bytes            int
 	HasPools           bool
 	HasVirtualMemory   bool
 }
@@ -90,7 +89,6 @@ func (d *Driver) Adopt(handle uintptr) (*Context, error) {
 // Values of CUdevice_attribute.
 const (
 	attributeProcessors         = 16
-	attributeL2Bytes            = 38
 	attributeMajor              = 75
 	attributeMinor              = 76
 	attributeSharedPerProcessor = 81
@@ -122,7 +120,7 @@ func (d *Driver) describe(ordinal int) (*Context, error) {
 	c.Properties = Properties{
 		Ordinal: ordinal, Name: GoString(&name[0]),
 		Major: read(attributeMajor), Minor: read(attributeMinor),
-		Processors: read(attributeProcessors), L2Bytes: read(attributeL2Bytes),
+		Processors:     read(attributeProcessors),
 		SharedPerBlock: read(attributeSharedPerBlock), SharedPerProcessor: read(attributeSharedPerProcessor),
 		HasPools: read(attributePools) != 0, HasVirtualMemory: read(attributeVirtualMemory) != 0,
 	}

@@ -137,9 +137,6 @@ func TestCollectives(t *testing.T) {
 
 func TestGraphsReplayOnSeveralGoroutines(t *testing.T) {
 	f := newFixture(t)
-	if blocks := must(f.sum.Occupancy(256, f.sum.MaxShared)); blocks != 1 || f.sum.MaxThreads != 256 {
-		t.Errorf("%d blocks fit with all shared memory, and the bound is %d threads", blocks, f.sum.MaxThreads)
-	}
 	values := make([]int64, 5000)
 	for i := range values {
 		values[i] = int64(i) << 30
@@ -167,28 +164,27 @@ func TestGraphsReplayOnSeveralGoroutines(t *testing.T) {
 func TestEventsOrderStreams(t *testing.T) {
 	f := newFixture(t)
 	c := f.device.Context
-	other, start, end := must(c.NewStream()), must(c.NewTimedEvent()), must(c.NewTimedEvent())
+	other, end := must(c.NewStream()), must(c.NewEvent())
 	values := must(memory.NewVector[uint32](f.Job, "test", 1<<16))
-	f.Stream.Record(start)
 	f.Stream.Set32(values.Ptr(), 0x01020304, values.Len())
 	f.Stream.Record(end)
 	other.Wait(end)
 	got := make([]uint32, 1)
 	other.Download(cuda.Bytes(got), values.At(values.Len()-1))
 	check(t, errors.Join(other.Sync(), f.Stream.Err()))
-	if elapsed := must(end.Since(start)); got[0] != 0x01020304 || elapsed <= 0 || !must(end.Reached()) {
-		t.Errorf("read %x after %v", got[0], elapsed)
+	if reached := must(end.Reached()); got[0] != 0x01020304 || !reached {
+		t.Errorf("read %x, and the event is reached: %v", got[0], reached)
 	}
-	check(t, errors.Join(other.Close(), start.Close(), end.Close()))
+	check(t, errors.Join(other.Close(), end.Close()))
 }
 
 func TestStridedCopies(t *testing.T) {
 	f := newFixture(t)
 	a, b := must(memory.NewVector[byte](f.Job, "test", 12)), must(memory.NewVector[byte](f.Job, "test", 6))
-	got := []byte("........")
+	source, got := must(memory.VectorOf(f.Job, "test", []byte("ab_cd_ef"))), []byte("........")
 	check(t, f.device.Context.Do(func() error {
 		f.Stream.Set8(a.Ptr(), '-', 12)
-		f.Stream.Upload2D(a.At(1), []byte("ab_cd_ef"), cuda.Rect{Width: 2, Rows: 3, DstPitch: 4, SrcPitch: 3})
+		f.Stream.Copy2D(a.At(1), source.Ptr(), cuda.Rect{Width: 2, Rows: 3, DstPitch: 4, SrcPitch: 3})
 		f.Stream.Copy2D(b.Ptr(), a.Ptr(), cuda.Rect{Width: 2, Rows: 3, DstPitch: 2, SrcPitch: 4})
 		f.Stream.Download2D(got, b.Ptr(), cuda.Rect{Width: 3, Rows: 2, DstPitch: 5, SrcPitch: 3})
 		return f.Stream.Sync()

@@ -1,7 +1,6 @@
 package cuda
 
 import (
-	"time"
 	"unsafe"
 )
 
@@ -14,15 +13,8 @@ type Event struct {
 // NewEvent makes an event for ordering work.
 func (c *Context) NewEvent() (*Event, error) {
 	const disableTiming = 2
-	return c.newEvent(disableTiming)
-}
-
-// NewTimedEvent makes an event that also serves [Event.Since].
-func (c *Context) NewTimedEvent() (*Event, error) { return c.newEvent(0) }
-
-func (c *Context) newEvent(flags uintptr) (*Event, error) {
 	e := &Event{context: c}
-	if err := c.call(cuEventCreate, uintptr(unsafe.Pointer(&e.handle)), flags); err != nil {
+	if err := c.call(cuEventCreate, uintptr(unsafe.Pointer(&e.handle)), disableTiming); err != nil {
 		return nil, err
 	}
 	return e, nil
@@ -44,16 +36,6 @@ func (e *Event) Reached() (bool, error) {
 		return false, nil
 	}
 	return err == nil, err
-}
-
-// Since waits for e, and returns the device's time from start to it.
-func (e *Event) Since(start *Event) (time.Duration, error) {
-	if err := e.Sync(); err != nil {
-		return 0, err
-	}
-	var milliseconds float32
-	err := e.context.call(cuEventElapsedTime, uintptr(unsafe.Pointer(&milliseconds)), start.handle, e.handle)
-	return time.Duration(float64(milliseconds) * float64(time.Millisecond)), err
 }
 
 // Close destroys the event. Waits that are already enqueued still hold.

@@ -24,8 +24,6 @@ type Module struct {
 // Function is a kernel.
 type Function struct {
 	Name string
-	// MaxThreads is the largest block that the kernel can be launched with.
-	MaxThreads int
 	// MaxShared is the most dynamic shared memory that a launch can ask for. The kernel has already opted in to it.
 	MaxShared int
 
@@ -38,7 +36,6 @@ type Function struct {
 const (
 	jitErrorLog           = 5
 	jitErrorLogSize       = 6
-	functionMaxThreads    = 0
 	functionStaticShared  = 1
 	functionDynamicShared = 8
 )
@@ -104,11 +101,9 @@ func (m *Module) Function(name string) (*Function, error) {
 	if err := c.call(cuModuleGetFunction, uintptr(unsafe.Pointer(&f.handle)), m.handle, uintptr(unsafe.Pointer(cString(name)))); err != nil {
 		return nil, fmt.Errorf("kernel %s: %w", name, err)
 	}
-	var threads, static int32
-	err := errors.Join(
-		c.call(cuFuncGetAttribute, uintptr(unsafe.Pointer(&threads)), functionMaxThreads, f.handle),
-		c.call(cuFuncGetAttribute, uintptr(unsafe.Pointer(&static)), functionStaticShared, f.handle))
-	f.MaxThreads, f.MaxShared = int(threads), c.SharedPerBlock-int(static)
+	var static int32
+	err := c.call(cuFuncGetAttribute, uintptr(unsafe.Pointer(&static)), functionStaticShared, f.handle)
+	f.MaxShared = c.SharedPerBlock - int(static)
 	// Setting the ceiling once, and not per launch, lets goroutines share the function.
 	if err = errors.Join(err, c.call(cuFuncSetAttribute, f.handle, functionDynamicShared, uintptr(f.MaxShared))); err != nil {
 		return nil, fmt.Errorf("kernel %s: %w", name, err)
@@ -127,14 +122,6 @@ func (m *Module) Bind(functions map[string]**Function) error {
 		*target = f
 	}
 	return nil
-}
-
-// Occupancy returns how many blocks of this shape one processor runs at once.
-func (f *Function) Occupancy(threads, sharedBytes int) (int, error) {
-	var blocks int32
-	err := f.context.call(cuOccupancyMaxActiveBlocksPerMultiprocessor,
-		uintptr(unsafe.Pointer(&blocks)), f.handle, uintptr(threads), uintptr(sharedBytes))
-	return int(blocks), err
 }
 
 // parameter is what a launch checks of each argument, since the driver checks nothing.

@@ -162,13 +162,6 @@ func (s *Stream) copyRect(dst, src copySide, r Rect) {
 	s.enqueue(cuMemcpy2DAsync, uintptr(unsafe.Pointer(description)), uintptr(s.handle))
 }
 
-// Upload2D is a strided [Stream.Upload].
-func (s *Stream) Upload2D(dst Ptr, src []byte, r Rect) {
-	if r.Width > 0 && r.Rows > 0 {
-		s.copyRect(deviceSide(dst, r.DstPitch), hostSide(src, r.SrcPitch, r), r)
-	}
-}
-
 // Download2D is a strided [Stream.Download].
 func (s *Stream) Download2D(dst []byte, src Ptr, r Rect) {
 	if r.Width > 0 && r.Rows > 0 {

@@ -24,7 +24,6 @@ const (
 	cuModuleGetFunction
 	cuFuncGetAttribute
 	cuFuncSetAttribute
-	cuOccupancyMaxActiveBlocksPerMultiprocessor
 	cuLaunchKernel
 	cuStreamCreate
 	cuStreamDestroy
@@ -41,7 +40,6 @@ const (
 	cuEventRecord
 	cuEventQuery
 	cuEventSynchronize
-	cuEventElapsedTime
 	cuMemGetInfo
 	cuMemAlloc
 	cuMemFree
@@ -74,27 +72,26 @@ const (
 
 // symbols holds the names that cuda.h of CUDA 12 maps the functions to.
 var symbols = [procCount]string{
-	cuInit:                    "cuInit",
-	cuDriverGetVersion:        "cuDriverGetVersion",
-	cuGetErrorName:            "cuGetErrorName",
-	cuGetErrorString:          "cuGetErrorString",
-	cuDeviceGetCount:          "cuDeviceGetCount",
-	cuDeviceGet:               "cuDeviceGet",
-	cuDeviceGetName:           "cuDeviceGetName",
-	cuDeviceGetAttribute:      "cuDeviceGetAttribute",
-	cuDevicePrimaryCtxRetain:  "cuDevicePrimaryCtxRetain",
-	cuDevicePrimaryCtxRelease: "cuDevicePrimaryCtxRelease_v2",
-	cuCtxGetCurrent:           "cuCtxGetCurrent",
-	cuCtxGetDevice:            "cuCtxGetDevice",
-	cuCtxPushCurrent:          "cuCtxPushCurrent_v2",
-	cuCtxPopCurrent:           "cuCtxPopCurrent_v2",
-	cuCtxSynchronize:          "cuCtxSynchronize",
-	cuModuleLoadDataEx:        "cuModuleLoadDataEx",
-	cuModuleUnload:            "cuModuleUnload",
-	cuModuleGetFunction:       "cuModuleGetFunction",
-	cuFuncGetAttribute:        "cuFuncGetAttribute",
-	cuFuncSetAttribute:        "cuFuncSetAttribute",
-	cuOccupancyMaxActiveBlocksPerMultiprocessor: "cuOccupancyMaxActiveBlocksPerMultiprocessor",
+	cuInit:                        "cuInit",
+	cuDriverGetVersion:            "cuDriverGetVersion",
+	cuGetErrorName:                "cuGetErrorName",
+	cuGetErrorString:              "cuGetErrorString",
+	cuDeviceGetCount:              "cuDeviceGetCount",
+	cuDeviceGet:                   "cuDeviceGet",
+	cuDeviceGetName:               "cuDeviceGetName",
+	cuDeviceGetAttribute:          "cuDeviceGetAttribute",
+	cuDevicePrimaryCtxRetain:      "cuDevicePrimaryCtxRetain",
+	cuDevicePrimaryCtxRelease:     "cuDevicePrimaryCtxRelease_v2",
+	cuCtxGetCurrent:               "cuCtxGetCurrent",
+	cuCtxGetDevice:                "cuCtxGetDevice",
+	cuCtxPushCurrent:              "cuCtxPushCurrent_v2",
+	cuCtxPopCurrent:               "cuCtxPopCurrent_v2",
+	cuCtxSynchronize:              "cuCtxSynchronize",
+	cuModuleLoadDataEx:            "cuModuleLoadDataEx",
+	cuModuleUnload:                "cuModuleUnload",
+	cuModuleGetFunction:           "cuModuleGetFunction",
+	cuFuncGetAttribute:            "cuFuncGetAttribute",
+	cuFuncSetAttribute:            "cuFuncSetAttribute",
 	cuLaunchKernel:                "cuLaunchKernel",
 	cuStreamCreate:                "cuStreamCreate",
 	cuStreamDestroy:               "cuStreamDestroy_v2",
@@ -111,7 +108,6 @@ var symbols = [procCount]string{
 	cuEventRecord:                 "cuEventRecord",
 	cuEventQuery:                  "cuEventQuery",
 	cuEventSynchronize:            "cuEventSynchronize",
-	cuEventElapsedTime:            "cuEventElapsedTime",
 	cuMemGetInfo:                  "cuMemGetInfo_v2",
 	cuMemAlloc:                    "cuMemAlloc_v2",
 	cuMemFree:                     "cuMemFree_v2",

@@ -85,13 +85,11 @@ type part struct {
 	bytes   []byte
 }
 
-func aligned(bytes int) int { return (bytes + 255) &^ 255 }
-
 // store copies parts into one allocation, and sets their addresses only if all went well.
 func (r *replica) store(parts []part) error {
 	offsets := make([]int, len(parts)+1)
 	for i, p := range parts {
-		offsets[i+1] = offsets[i] + aligned(len(p.bytes))
+		offsets[i+1] = offsets[i] + cuda.Aligned(len(p.bytes))
 	}
 	block, err := memory.NewVector[byte](r.work.Job.With(r.device.Memory.Plain()), memory.Model, offsets[len(parts)])
 	if err != nil {

@@ -21,7 +21,7 @@ type buffers struct {
 func (q *request) place(base cuda.Ptr, rows int) (buffers, cuda.Ptr) {
 	take := func(needed bool, bytesPerRow int) (address cuda.Ptr) {
 		if needed {
-			address, base = base, base.Add(aligned(rows*bytesPerRow))
+			address, base = base, base.Add(cuda.Aligned(rows*bytesPerRow))
 		}
 		return address
 	}

@@ -9,12 +9,7 @@ import (
 	"github.com/coppice-ml/coppice/internal/lossmath"
 )
 
-const (
-	sumBytes  = int(unsafe.Sizeof(lossmath.Sum{}))
-	alignment = 256
-)
-
-func aligned(bytes int) int { return (bytes + alignment - 1) / alignment * alignment }
+const sumBytes = int(unsafe.Sizeof(lossmath.Sum{}))
 
 // jobWords is a lossmath.Job as a kernel takes it, with a device address at the start of each slice.
 type jobWords [unsafe.Sizeof(lossmath.Job{}) / 8]uint64
@@ -44,7 +39,7 @@ func layOut(plan *loss.Plan) (buffers []buffer, bytes int) {
 	place := func(field uintptr, size int, contents []byte) {
 		if size > 0 {
 			buffers = append(buffers, buffer{field: field, start: bytes, contents: contents})
-			bytes += aligned(size)
+			bytes += cuda.Aligned(size)
 		}
 	}
 	for field, slice := range reflect.ValueOf(plan.Job.Inputs).Fields() {

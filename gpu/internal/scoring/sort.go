@@ -31,9 +31,9 @@ func sorterBytes(plan *loss.Plan) int {
 	}
 	shape, even := sortShape(plan)
 	if even {
-		return aligned(shape.ScratchBytes())
+		return cuda.Aligned(shape.ScratchBytes())
 	}
-	return aligned(shape.ScratchBytes() + 2*4*shape.Length)
+	return cuda.Aligned(shape.ScratchBytes() + 2*4*shape.Length)
 }
 
 func newSorter(context *cuda.Context, scratch cuda.Ptr) (s *sorter, err error) {

@@ -49,8 +49,6 @@ func filled[T any](purpose memory.Purpose, at *cuda.Ptr, values []T) buffer {
 	return buffer{purpose, at, len(content), content}
 }
 
-func aligned(bytes int) int { return (bytes + 255) &^ 255 }
-
 // byPurpose adds up buffers, since those of one purpose share an allocation.
 func byPurpose(buffers []buffer) (purposes []memory.Purpose, sizes map[memory.Purpose]int) {
 	sizes = map[memory.Purpose]int{}
@@ -58,7 +56,7 @@ func byPurpose(buffers []buffer) (purposes []memory.Purpose, sizes map[memory.Pu
 		if _, seen := sizes[buf.purpose]; !seen {
 			purposes = append(purposes, buf.purpose)
 		}
-		sizes[buf.purpose] += aligned(buf.bytes)
+		sizes[buf.purpose] += cuda.Aligned(buf.bytes)
 	}
 	return purposes, sizes
 }
@@ -103,7 +101,7 @@ func (b *backend) take(buffers []buffer) (held, error) {
 	}
 	for _, buf := range buffers {
 		*buf.at = next[buf.purpose]
-		next[buf.purpose] = buf.at.Add(aligned(buf.bytes))
+		next[buf.purpose] = buf.at.Add(cuda.Aligned(buf.bytes))
 		if err := b.device.Ring.UploadBytes(b.stream, *buf.at, buf.content); err != nil {
 			return nil, err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/spell"
 )
 
 const (
@@ -113,9 +114,9 @@ func Rows(d *data.Dataset, count int, leadHeadings []string, lead func(row int) 
 // Dataset shows the first rows of a valid dataset, and sums up each column.
 func Dataset(d *data.Dataset) View {
 	rows, features := d.X.Dims()
-	size := Count(rows, "row") + ", " + Count(features, "feature")
+	size := spell.Count(rows, "row") + ", " + spell.Count(features, "feature")
 	if d.Group != nil {
-		size += ", " + Count(len(slices.Compact(slices.Sorted(slices.Values(d.Group)))), "query group")
+		size += ", " + spell.Count(len(slices.Compact(slices.Sorted(slices.Values(d.Group)))), "query group")
 	}
 	if d.Weight != nil {
 		size += ", weighted"
@@ -210,7 +211,7 @@ func (s *columnSummary) cells(rows int) []Cell {
 	}
 	missing := Cell{Number: true}
 	if s.missing > 0 {
-		missing.Text = fmt.Sprintf("%s (%.1f%%)", Whole(s.missing), 100*float64(s.missing)/float64(rows))
+		missing.Text = fmt.Sprintf("%s (%.1f%%)", spell.Whole(s.missing), 100*float64(s.missing)/float64(rows))
 	}
 	return []Cell{{Text: s.Name, Strong: s.label}, {Text: kind}, missing, {Bars: s.histogram}, {Text: values}}
 }
@@ -229,7 +230,7 @@ func (s *columnSummary) commonest() string {
 		}
 	}
 	if len(codes) > named {
-		return fmt.Sprintf("%s and %s more", strings.Join(names, ", "), Whole(len(codes)-named))
+		return fmt.Sprintf("%s and %s more", strings.Join(names, ", "), spell.Whole(len(codes)-named))
 	}
 	return strings.Join(names, ", ")
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/viz/internal/sample"
 	"github.com/coppice-ml/coppice/viz/internal/stats"
 	"github.com/coppice-ml/coppice/viz/internal/style"
@@ -67,6 +68,6 @@ func Rank(m *model.Model, by model.Measure, d *data.Dataset, top int) (*Ranking,
 		return nil, errors.New("the " + r.Measure + " is 0 for every feature")
 	}
 	r.Scores, r.Shown = stats.Pick(scores, r.Features), min(cmp.Or(top, defaultTop), len(r.Features))
-	r.Summary = style.Phrases(fmt.Sprintf("The model uses %s of %s", style.Whole(len(r.Features)), style.Count(len(scores), "feature", "features")), r.Summary)
+	r.Summary = style.Phrases(fmt.Sprintf("The model uses %s of %s", spell.Whole(len(r.Features)), spell.Count(len(scores), "feature")), r.Summary)
 	return r, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/viz/internal/stats"
 	"github.com/coppice-ml/coppice/viz/internal/style"
 	"github.com/coppice-ml/coppice/viz/internal/treeview"
@@ -50,7 +51,7 @@ func Take(m *model.Model, d *data.Dataset, limit int) (*Rows, error) {
 	rows := stats.SpreadOver(d.Rows(), min(limit, max(maxCells/max(len(m.Features), 1), 1)))
 	summary := Describe(d)
 	if len(rows) < d.Rows() {
-		summary = "A sample of " + style.Whole(len(rows)) + " from " + summary
+		summary = "A sample of " + spell.Whole(len(rows)) + " from " + summary
 	}
 	return take(m, d, rows, summary)
 }
@@ -61,7 +62,7 @@ func TakeRow(m *model.Model, d *data.Dataset, row int) (*Rows, error) {
 		return nil, err
 	}
 	if row < 0 || row >= d.Rows() {
-		return nil, fmt.Errorf("there is no row %d: the dataset has %s, counted from 0", row, style.Count(d.Rows(), "row", "rows"))
+		return nil, fmt.Errorf("there is no row %d: the dataset has %s, counted from 0", row, spell.Count(d.Rows(), "row"))
 	}
 	return take(m, d, []int{row}, "")
 }
@@ -97,9 +98,9 @@ func (s *Rows) Column(feature int) []float64 {
 // Describe counts and names the rows of a dataset.
 func Describe(d *data.Dataset) string {
 	if d.Name == "" {
-		return style.Count(d.Rows(), "row", "rows")
+		return spell.Count(d.Rows(), "row")
 	}
-	return style.Count(d.Rows(), "row", "rows") + " of “" + d.Name + "”"
+	return spell.Count(d.Rows(), "row") + " of “" + d.Name + "”"
 }
 
 // DescribeUnseen is a note for a subtitle, or empty.

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/viz/internal/style"
 )
 
@@ -67,7 +68,7 @@ func (l Line) Last() float64 {
 
 // BestCaption labels the marked round.
 func (l Line) BestCaption() string {
-	return "best round " + style.Whole(l.BestRound) + ": " + style.Number(l.BestValue, 4)
+	return "best round " + spell.Whole(l.BestRound) + ": " + style.Number(l.BestValue, 4)
 }
 
 // Panels is a chart's panels, in the order in which their metrics first appeared.
@@ -152,7 +153,7 @@ func Summary(h *booster.History) string {
 	if len(h.Times) > 0 {
 		took = " in " + style.Duration(h.Times[len(h.Times)-1])
 	}
-	return style.Phrases(style.Count(Rounds(h), "round", "rounds")+took, h.Device)
+	return style.Phrases(spell.Count(Rounds(h), "round")+took, h.Device)
 }
 
 // Describe puts the end of each line into words.

@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/internal/bytesize"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/viz/internal/style"
 )
 
@@ -52,7 +54,7 @@ func Memory(h *booster.History, steps int) (*Stack, error) {
 		}
 	}
 	stack := &Stack{Title: MemoryKind(h), Peak: max(float64(h.Memory.Peak), slices.Max(totals)), Estimate: float64(h.Memory.Estimate)}
-	stack.Summary = style.Phrases("Peak "+style.Bytes(stack.Peak), h.Device)
+	stack.Summary = style.Phrases("Peak "+bytesize.Format(stack.Peak), h.Device)
 
 	var kept []booster.MemorySample
 	for _, i := range withPhaseStarts(Thin(totals, steps), samples, steps) {
@@ -68,7 +70,7 @@ func Memory(h *booster.History, steps int) (*Stack, error) {
 		if i < style.Hues {
 			stack.Layers = append(stack.Layers, Layer{Name: name, Bytes: make([]float64, len(kept))})
 		} else {
-			stack.Layers[style.Hues-1].Name = style.Whole(i+2-style.Hues) + " others"
+			stack.Layers[style.Hues-1].Name = spell.Whole(i+2-style.Hues) + " others"
 		}
 	}
 	for step, sample := range kept {

@@ -5,6 +5,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/coppice-ml/coppice/internal/bytesize"
+	"github.com/coppice-ml/coppice/internal/spell"
 )
 
 // Finite reports whether a value can be drawn.
@@ -63,18 +66,10 @@ func Fixed(value float64, decimals int) string { return Scale(math.Abs(value)).F
 func (s Scale) Fixed(value float64, decimals int) string {
 	text := strconv.FormatFloat(math.Abs(value), 'f', decimals, 64)
 	if s >= 1e4 {
-		text = thousands(text)
+		text = spell.Thousands(text)
 	}
 	if value < 0 && strings.Trim(text, "0.") != "" {
 		return "−" + text
-	}
-	return text
-}
-
-func thousands(text string) string {
-	whole, _, _ := strings.Cut(text, ".")
-	for at := len(whole) - 3; at > 0; at -= 3 {
-		text = text[:at] + "," + text[at:]
 	}
 	return text
 }
@@ -102,17 +97,6 @@ func Percent(share float64) string {
 	return Fixed(100*share, 0) + "%"
 }
 
-// Whole spells a count.
-func Whole(count int) string { return thousands(strconv.Itoa(count)) }
-
-// Count spells a count with its noun, as in "1 row" or "2,000 rows".
-func Count(count int, one, many string) string {
-	if count == 1 {
-		return "1 " + one
-	}
-	return Whole(count) + " " + many
-}
-
 // Unit is a scale on which to show values.
 type Unit struct {
 	Name string
@@ -121,7 +105,8 @@ type Unit struct {
 
 // ByteUnit picks the unit for up to so many bytes.
 func ByteUnit(bytes float64) Unit {
-	return largestUnit(bytes, Unit{"B", 1}, Unit{"KiB", 1 << 10}, Unit{"MiB", 1 << 20}, Unit{"GiB", 1 << 30}, Unit{"TiB", 1 << 40})
+	name, size := bytesize.Unit(bytes)
+	return Unit{name, size}
 }
 
 // TimeUnit picks the unit for up to so many seconds.
@@ -143,9 +128,6 @@ func largestUnit(value float64, unit Unit, larger ...Unit) Unit {
 
 // Spell writes a value in the unit.
 func (u Unit) Spell(value float64) string { return Number(value/u.Size, 3) + " " + u.Name }
-
-// Bytes spells an amount of memory.
-func Bytes(bytes float64) string { return ByteUnit(bytes).Spell(bytes) }
 
 // Duration spells a length of time.
 func Duration(d time.Duration) string { return TimeUnit(d.Seconds()).Spell(d.Seconds()) }

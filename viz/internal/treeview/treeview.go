@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/viz/internal/style"
 )
 
@@ -81,7 +82,7 @@ func OutputName(m *model.Model, output int) string {
 // down to its leaf.
 func New(m *model.Model, index, depth int, row []float32) (*View, error) {
 	if index < 0 || index >= len(m.Trees) {
-		return nil, fmt.Errorf("there is no tree %d: the model has %s, counted from 0", index, style.Count(len(m.Trees), "tree", "trees"))
+		return nil, fmt.Errorf("there is no tree %d: the model has %s, counted from 0", index, spell.Count(len(m.Trees), "tree"))
 	}
 	tree := &m.Trees[index]
 	v := &View{Title: "Tree " + strconv.Itoa(index), tree: tree}
@@ -104,8 +105,8 @@ func New(m *model.Model, index, depth int, row []float32) (*View, error) {
 	if name := OutputName(m, tree.Output); name != "" && len(outputs) == 1 {
 		serves = "scores " + name
 	}
-	v.Summary = style.Phrases(fmt.Sprintf("Round %s of %s", style.Whole(round), style.Whole(m.Rounds())), serves,
-		style.Count(v.Nodes[0].Leaves, "leaf", "leaves"), "depth "+strconv.Itoa(v.Levels))
+	v.Summary = style.Phrases(fmt.Sprintf("Round %s of %s", spell.Whole(round), spell.Whole(m.Rounds())), serves,
+		spell.Count(v.Nodes[0].Leaves, "leaf"), "depth "+strconv.Itoa(v.Levels))
 	return v, nil
 }
 
@@ -233,7 +234,7 @@ func (v *View) Facts(n *Node) []string {
 	label := "value"
 	if n.Kind != Leaf {
 		facts = append(facts, "splits on "+n.Feature+", gain "+style.Number(float64(source.Gain), 4))
-		label = "mean of " + style.Count(n.Leaves, "leaf", "leaves")
+		label = "mean of " + spell.Count(n.Leaves, "leaf")
 	}
 	var values []string
 	for i, value := range n.Values {

@@ -83,7 +83,7 @@ API cuDeviceGetName(char* name, int size, int) { return snprintf(name, size, "Em
 
 API cuDeviceGetAttribute(int* value, int attribute, int) {
   static const std::map<int, int> attributes = {
-      {16, kProcessors}, {38, 4 << 20}, {75, 7}, {76, 5}, {81, kSharedBytes}, {97, kSharedBytes}, {102, 1}, {115, 1}, {134, -1}};
+      {16, kProcessors}, {75, 7}, {76, 5}, {81, kSharedBytes}, {97, kSharedBytes}, {102, 1}, {115, 1}, {134, -1}};
   REQUIRE(attributes.count(attribute));
   return *value = attributes.at(attribute), kOK;
 }
@@ -144,20 +144,15 @@ API cuModuleGetFunction(Function** function, LoadedModule* loaded, const char* n
 }
 
 // Static shared memory is not measured, and reads as 0.
-API cuFuncGetAttribute(int* value, int attribute, Function* function) {
-  REQUIRE(attribute == 0 || attribute == 1);
-  return *value = attribute == 0 ? function->kernel->max_threads : 0, kOK;
+API cuFuncGetAttribute(int* value, int attribute, Function*) {
+  REQUIRE(attribute == 1);
+  return *value = 0, kOK;
 }
 
 API cuFuncSetAttribute(Function* function, int attribute, int value) {
   IN_CONTEXT;
   REQUIRE(attribute == 8 && value <= kSharedBytes);
   return function->shared_limit = value, kOK;
-}
-
-API cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Function*, int threads, size_t shared_bytes) {
-  REQUIRE(threads > 0);
-  return *blocks = std::min<size_t>({16, size_t(kMaxThreads / threads), kSharedBytes / std::max<size_t>(shared_bytes, 1)}), kOK;
 }
 
 API cuLaunchKernel(Function* function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,

@@ -1,5 +1,4 @@
 // Streams, events and graphs.
-#include <time.h>
 
 #include "driver.h"
 
@@ -39,8 +38,7 @@ struct Event {
   std::shared_ptr<Stream> stream;
   size_t position;
   std::shared_ptr<Graph> graph;
-  std::shared_ptr<double> milliseconds;
-  bool timed, asked;
+  bool asked;
 
   Result reach() const { return stream ? stream->run_until(position) : kOK; }
 };
@@ -79,10 +77,9 @@ API cuStreamSynchronize(Stream* handle) {
   return stream->run();
 }
 
-API cuEventCreate(Event** event, unsigned flags) {
+API cuEventCreate(Event** event, unsigned) {
   IN_CONTEXT;
   *event = new Event{};
-  (*event)->timed = !(flags & 2);
   return device->counters.objects++, kOK;
 }
 
@@ -97,12 +94,7 @@ API cuEventRecord(Event* event, Stream* handle) {
   REQUIRE(event != nullptr);
   event->graph = stream->capturing() ? stream->graph : nullptr;
   if (event->graph) return kOK;
-  auto milliseconds = event->milliseconds = std::make_shared<double>();
-  stream->add([=] {
-    timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    *milliseconds = now.tv_sec * 1e3 + now.tv_nsec / 1e6;
-  }, false);
+  stream->add([] {}, false);
   event->stream = stream->shared_from_this(), event->position = stream->enqueued, event->asked = false;
   return kOK;
 }
@@ -135,15 +127,6 @@ API cuEventQuery(Event* event) {
   REQUIRE(event != nullptr && !event->graph);
   if (event->stream && event->stream->finished < event->position && !std::exchange(event->asked, true)) return refuse(kNotReady, "not ready");
   return event->reach();
-}
-
-API cuEventElapsedTime(float* milliseconds, Event* start, Event* end) {
-  IN_CONTEXT;
-  for (Event* event : {start, end}) {
-    REQUIRE(event->timed && event->stream && !event->graph);
-    if (event->stream->finished < event->position) return refuse(kNotReady, "not ready");
-  }
-  return *milliseconds = *end->milliseconds - *start->milliseconds, kOK;
 }
 
 API cuStreamBeginCapture_v2(Stream* handle, int mode) {

@@ -1,0 +1,35 @@
+// Package spell writes counts for people to read.
+package spell
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Thousands puts commas into the whole part of a decimal number.
+func Thousands(number string) string {
+	whole, _, _ := strings.Cut(number, ".")
+	for at := len(whole) - 3; at > 0 && number[at-1] != '-'; at -= 3 {
+		number = number[:at] + "," + number[at:]
+	}
+	return number
+}
+
+// Whole writes a count with commas.
+func Whole(count int) string { return Thousands(strconv.Itoa(count)) }
+
+// Count writes a count with its noun, as in "1 row" or "2,000 categories".
+func Count(count int, noun string) string {
+	switch {
+	case count == 1:
+	case strings.HasSuffix(noun, "s"):
+		noun += "es"
+	case strings.HasSuffix(noun, "ry"):
+		noun = noun[:len(noun)-1] + "ies"
+	case strings.HasSuffix(noun, "leaf"):
+		noun = noun[:len(noun)-1] + "ves"
+	default:
+		noun += "s"
+	}
+	return Whole(count) + " " + noun
+}
