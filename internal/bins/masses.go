@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/coppice-ml/coppice/booster/collective"
+	"github.com/coppice-ml/coppice/internal/parallel"
 	"github.com/coppice-ml/coppice/internal/team"
 )
 
@@ -13,7 +14,7 @@ import (
 // Only a weight of 0 has no mass. No row counts for more than a bin, or a few very heavy rows would
 // leave the others without edges. The masses of all workers add up to less than 2^32: 2^31 before
 // they are rounded up, and fewer than that many rows.
-func Masses(weights []float32, rows, maxBin int, workers *team.Team) []uint32 {
+func Masses(weights []float32, rows, maxBin int, pool *parallel.Pool, workers *team.Team) []uint32 {
 	if workers.One(len(weights), collective.Sum) == 0 {
 		return nil
 	}
@@ -23,18 +24,27 @@ func Masses(weights []float32, rows, maxBin int, workers *team.Team) []uint32 {
 		}
 		return float64(weights[row])
 	}
-	var octaves weightOctaves
-	for row := range rows {
-		octaves.add(weight(row))
+	const rowsAtOnce = 1 << 16
+	parts := make([]weightOctaves, pool.Threads())
+	pool.Ranges(rows, rowsAtOnce, func(thread, from, to int) {
+		for row := from; row < to; row++ {
+			parts[thread].add(weight(row))
+		}
+	})
+	octaves := &parts[0]
+	for i := 1; i < len(parts); i++ {
+		_ = collective.Sum.Apply(team.Words(octaves[:]), team.Words(parts[i][:])) // their lengths are equal
 	}
 	workers.Sum(team.Words(octaves[:]))
 	ceiling, total := octaves.ceiling(ValueBins(maxBin))
 	_, totalBits := math.Frexp(total)
 	scale := math.Ldexp(1, 31-totalBits)
 	masses := make([]uint32, rows)
-	for row := range masses {
-		masses[row] = uint32(math.Ceil(min(weight(row), ceiling) * scale))
-	}
+	pool.Ranges(rows, rowsAtOnce, func(_, from, to int) {
+		for row := from; row < to; row++ {
+			masses[row] = uint32(math.Ceil(min(weight(row), ceiling) * scale))
+		}
+	})
 	return masses
 }
 

@@ -5,10 +5,18 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/coppice-ml/coppice/internal/parallel"
 )
 
+func massesOf(weights []float32, maxBin, threads int) []uint32 {
+	pool := parallel.NewPool(threads)
+	defer pool.Close()
+	return Masses(weights, len(weights), maxBin, pool, nil)
+}
+
 func weightedEdges(values, weights []float32, maxBin int) []float32 {
-	c := column{masses: slices.Grow(Masses(weights, len(values), maxBin, nil), 1)}
+	c := column{masses: slices.Grow(massesOf(weights, maxBin, 1), 1)}
 	for _, value := range values {
 		c.keys = append(c.keys, Key(value))
 	}
@@ -56,6 +64,16 @@ func TestAFewHeavyRowsLeaveTheOthersTheirBins(t *testing.T) {
 	}
 }
 
+func TestMassesDoNotDependOnTheThreads(t *testing.T) {
+	weights := normals(1_000_000)
+	for i, value := range weights {
+		weights[i] = value * value
+	}
+	if !slices.Equal(massesOf(weights, 256, 1), massesOf(weights, 256, 4)) {
+		t.Error("1 and 4 threads give other masses")
+	}
+}
+
 func TestMassesFitTheirSumAndAreZeroOnlyForZero(t *testing.T) {
 	for seed := range uint64(200) {
 		random := rand.New(rand.NewPCG(seed, 4))
@@ -64,7 +82,7 @@ func TestMassesFitTheirSumAndAreZeroOnlyForZero(t *testing.T) {
 			weights[i] = float32(min(random.IntN(5), 1)) * float32(math.Pow(10, spread*(2*random.Float64()-1)))
 		}
 		total := 0
-		for i, mass := range Masses(weights, len(weights), 2+random.IntN(300), nil) {
+		for i, mass := range massesOf(weights, 2+random.IntN(300), 1) {
 			if total += int(mass); (mass == 0) != (weights[i] == 0) {
 				t.Fatalf("seed %d: the weight %v has the mass %d", seed, weights[i], mass)
 			}

@@ -53,7 +53,7 @@ type sketch struct {
 func (b *Binner) Sketch(ctx context.Context, x model.Matrix) (*Layout, error) {
 	rows, cols := x.Dims()
 	s := &sketch{Binner: b, edges: make([][]float32, cols), categories: make([]int64, cols), sorters: make([]sorter, b.Pool.Threads())}
-	s.masses = Masses(b.Weights, rows, b.MaxBin, b.Team)
+	s.masses = Masses(b.Weights, rows, b.MaxBin, b.Pool, b.Team)
 	width, stored := b.Team.One(s.width(x), collective.Min), storedCounts(x)
 	var err error
 	if sparse, ok := x.(matrix.Sparse); ok {

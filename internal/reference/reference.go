@@ -40,7 +40,7 @@ func (Device) Start(_ context.Context, job *engine.Job) (engine.Trainer, error) 
 		t.margins = append(t.margins, make([]float32, set.Rows()*job.Outputs()))
 	}
 	edges, categories := make([][]float32, cols), make([]int, cols)
-	masses := bins.Masses(job.Weights, len(t.values[0]), job.MaxBin, nil)
+	masses := bins.Masses(job.Weights, len(t.values[0]), job.MaxBin, job.Pool, nil)
 	for f, feature := range job.Features {
 		massOf := map[float32]int{}
 		for i, row := range t.values[0] {

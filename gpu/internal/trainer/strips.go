@@ -46,7 +46,7 @@ const (
 // planDeviceBinning returns nil if a strip does not fit the memory limit beside the byte columns.
 func (b *backend) planDeviceBinning(categories []int) (*deviceBinner, error) {
 	d := &deviceBinner{backend: b, edges: make([][]float32, len(categories)), categories: categories, probes: bins.Probes(b.job.MaxBin)}
-	d.rowMasses = bins.Masses(b.job.Weights, b.sets[0].Rows(), b.job.MaxBin, nil)
+	d.rowMasses = bins.Masses(b.job.Weights, b.sets[0].Rows(), b.job.MaxBin, b.job.Pool, nil)
 	// The edges are not known yet, but the shape of the layout does not depend on them.
 	b.layout = bins.NewLayout(b.job.Features, d.edges, categories, nil)
 	if err := b.plan(); err != nil || b.pageRows > 0 {
