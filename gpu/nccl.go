@@ -40,16 +40,16 @@ type NCCLOptions struct {
 // Shut the communicator down before closing d.
 //
 // NCCL's own connections are not encrypted, and pass by the job token. A federated party is refused.
-func WithNCCL(ctx context.Context, comm collective.Communicator, d *Device, options NCCLOptions) (_ collective.Communicator, note string, err error) {
+func WithNCCL(ctx context.Context, comm collective.Communicator, d *Device, opts NCCLOptions) (_ collective.Communicator, note string, err error) {
 	if comm == nil {
 		comm = collective.Alone() // as in booster.Options
 	}
 	if _, federated := comm.(interface{ Processor() string }); federated {
 		return nil, "", errors.New("NCCL would show a federated party's histograms to the others")
 	}
-	member := nccl.Member{Timeout: cmp.Or(options.Timeout, time.Minute), Problem: errors.New("it has no GPU")}
+	member := nccl.Member{Timeout: cmp.Or(opts.Timeout, time.Minute), Problem: errors.New("it has no GPU")}
 	if d != nil {
-		path := cmp.Or(options.Path, os.Getenv("COPPICE_NCCL_PATH"))
+		path := cmp.Or(opts.Path, os.Getenv("COPPICE_NCCL_PATH"))
 		if member.Library, member.Problem = nccl.Load(cmp.Or(path, nccl.DefaultPath)); member.Problem != nil && path != "" {
 			return nil, "", errors.Join(member.Problem, comm.Shutdown())
 		}

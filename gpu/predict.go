@@ -22,14 +22,14 @@ type Predictor struct {
 }
 
 // NewPredictor copies a model to the devices. The model must not change afterwards. Close the predictor after use.
-func NewPredictor(m *model.Model, options PredictorOptions) (*Predictor, error) {
-	devices := make([]*device.Device, len(options.Devices))
-	for i, d := range options.Devices {
+func NewPredictor(m *model.Model, opts PredictorOptions) (*Predictor, error) {
+	devices := make([]*device.Device, len(opts.Devices))
+	for i, d := range opts.Devices {
 		if d != nil {
 			devices[i] = d.device
 		}
 	}
-	p, err := predict.New(m, devices, options.MemoryLimit)
+	p, err := predict.New(m, devices, opts.MemoryLimit)
 	if err != nil {
 		return nil, err
 	}
@@ -39,8 +39,8 @@ func NewPredictor(m *model.Model, options PredictorOptions) (*Predictor, error) 
 // Predict gives the same bits as [model.Model.Predict], for values, margins, leaves and SHAP
 // values. For SHAP interactions the error is errors.ErrUnsupported. Threads limits the
 // goroutines that copy each batch.
-func (p *Predictor) Predict(t model.Table, options model.PredictOptions) (*model.Predictions, error) {
-	return p.predictor.Predict(t, options)
+func (p *Predictor) Predict(t model.Table, opts model.PredictOptions) (*model.Predictions, error) {
+	return p.predictor.Predict(t, opts)
 }
 
 // Close frees the predictor's memory on its devices.

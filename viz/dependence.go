@@ -31,9 +31,9 @@ func findFeature(m *model.Model, name string) (int, error) {
 
 // Dependence draws the SHAP value of a feature against its value, for a sample of rows. The dots are
 // coloured by the numeric feature that best accounts for their scatter, which hints at an interaction.
-func Dependence(m *model.Model, d *data.Dataset, feature string, options ExplainOptions) *Chart {
+func Dependence(m *model.Model, d *data.Dataset, feature string, opts ExplainOptions) *Chart {
 	const what, rows = "SHAP dependence", 1500
-	e, err := explainSample(m, d, rows, options)
+	e, err := explainSample(m, d, rows, opts)
 	if err != nil {
 		return failed(what, err)
 	}

@@ -20,8 +20,8 @@ type ImportanceOptions struct {
 }
 
 // Importance draws the features that a model relies on most, in the rounds that it predicts with.
-func Importance(m *model.Model, options ImportanceOptions) *Chart {
-	ranking, err := importance.Rank(m, options.By, options.Data, options.Top)
+func Importance(m *model.Model, opts ImportanceOptions) *Chart {
+	ranking, err := importance.Rank(m, opts.By, opts.Data, opts.Top)
 	if err != nil {
 		return failed(importance.Title, err)
 	}

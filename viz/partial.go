@@ -21,14 +21,14 @@ type response struct{ value, mean, low, high float64 }
 // PartialDependence draws the mean prediction of a sample of rows as one feature is set to each of its
 // values in turn. The band holds 80% of the rows' own curves, each shifted to the same average: it is
 // wide where the feature's effect depends on other features.
-func PartialDependence(m *model.Model, d *data.Dataset, feature string, options ExplainOptions) *Chart {
+func PartialDependence(m *model.Model, d *data.Dataset, feature string, opts ExplainOptions) *Chart {
 	const what, rows = "Partial dependence", 1000
 	s, err := sample.Take(m, d, rows)
 	if err != nil {
 		return failed(what, err)
 	}
 	index, err := findFeature(m, feature)
-	if err = cmp.Or(err, options.resolve(m)); err != nil {
+	if err = cmp.Or(err, opts.resolve(m)); err != nil {
 		return failed(what, err)
 	}
 	values := s.Column(index)
@@ -36,14 +36,14 @@ func PartialDependence(m *model.Model, d *data.Dataset, feature string, options 
 	if m.Features[index].Categorical {
 		groups := commonestGroups(values)
 		grid = nil
-		for _, rows := range groups[:min(len(groups), options.Top)] {
+		for _, rows := range groups[:min(len(groups), opts.Top)] {
 			grid = append(grid, values[rows[0]])
 		}
 		shown = topOf(len(grid), len(groups), "categories by count")
 	} else if math.IsNaN(grid[0]) {
 		return failed(what, fmt.Errorf("feature %q has no finite value in the data", feature))
 	}
-	responses, err := respond(m, s, index, options.Output, grid)
+	responses, err := respond(m, s, index, opts.Output, grid)
 	if err != nil {
 		return failed(what, err)
 	}
@@ -54,7 +54,7 @@ func PartialDependence(m *model.Model, d *data.Dataset, feature string, options 
 	}
 	scale.Range = scale.Range.Padded(0.05)
 	chart := &Chart{
-		title: what + " on " + feature + forOutput(m, options.Output), subtitle: style.Phrases(s.Summary, shown),
+		title: what + " on " + feature + forOutput(m, opts.Output), subtitle: style.Phrases(s.Summary, shown),
 		details: " The mean " + scale.Label + " runs from " + style.Number(means.Min, 3) + " to " + style.Number(means.Max, 3) + ".",
 		keys: []canvas.Key{
 			{Label: "mean", Color: style.Blue},

@@ -48,27 +48,27 @@ type explanation struct {
 	scale string
 }
 
-func explain(m *model.Model, s *sample.Rows, options ExplainOptions) (*explanation, error) {
-	if err := options.resolve(m); err != nil {
+func explain(m *model.Model, s *sample.Rows, opts ExplainOptions) (*explanation, error) {
+	if err := opts.resolve(m); err != nil {
 		return nil, err
 	}
 	values, err := predict(m, s, model.Contribs)
 	if err != nil {
 		return nil, err
 	}
-	e := &explanation{rows: s, options: options, effects: make([][]float64, len(m.Features)+1), of: forOutput(m, options.Output), scale: marginScale(m)}
+	e := &explanation{rows: s, options: opts, effects: make([][]float64, len(m.Features)+1), of: forOutput(m, opts.Output), scale: marginScale(m)}
 	for feature := range e.effects {
-		e.effects[feature] = stats.Every(values, options.Output*len(e.effects)+feature, m.Outputs()*len(e.effects))
+		e.effects[feature] = stats.Every(values, opts.Output*len(e.effects)+feature, m.Outputs()*len(e.effects))
 	}
 	return e, nil
 }
 
-func explainSample(m *model.Model, d *data.Dataset, rows int, options ExplainOptions) (*explanation, error) {
+func explainSample(m *model.Model, d *data.Dataset, rows int, opts ExplainOptions) (*explanation, error) {
 	s, err := sample.Take(m, d, rows)
 	if err != nil {
 		return nil, err
 	}
-	return explain(m, s, options)
+	return explain(m, s, opts)
 }
 
 func (e *explanation) axisLabel() string { return "SHAP value: effect on the " + e.scale }
@@ -98,9 +98,9 @@ func marginScale(m *model.Model) string {
 
 // Beeswarm draws the SHAP values of a sample of rows: a dot for each row and feature, coloured by the
 // feature's value, with the features that move the prediction most at the top.
-func Beeswarm(m *model.Model, d *data.Dataset, options ExplainOptions) *Chart {
+func Beeswarm(m *model.Model, d *data.Dataset, opts ExplainOptions) *Chart {
 	const title, rows = "SHAP values", 500
-	e, err := explainSample(m, d, rows, options)
+	e, err := explainSample(m, d, rows, opts)
 	if err != nil {
 		return failed(title, err)
 	}
@@ -153,17 +153,17 @@ func (e *explanation) shades(feature int) []float64 {
 
 // Waterfall draws how the features of one row, counted from 0, take its prediction away from the
 // model's average, by their SHAP values.
-func Waterfall(m *model.Model, d *data.Dataset, row int, options ExplainOptions) *Chart {
+func Waterfall(m *model.Model, d *data.Dataset, row int, opts ExplainOptions) *Chart {
 	const what = "Waterfall"
 	s, err := sample.TakeRow(m, d, row)
 	if err != nil {
 		return failed(what, err)
 	}
-	e, err := explain(m, s, options)
+	e, err := explain(m, s, opts)
 	if err != nil {
 		return failed(what, err)
 	}
-	prediction, err := predictOutput(m, s, options.Output)
+	prediction, err := predictOutput(m, s, opts.Output)
 	if err != nil {
 		return failed(what, err)
 	}

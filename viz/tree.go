@@ -37,40 +37,40 @@ const (
 // Tree draws one tree of a model, counted from 0. A box names the feature that a split asks about,
 // and each branch says which values take it, missing ones included. Branches are as wide as their
 // share of the cover, and leaves are coloured by value. A tree too wide for a page grows sideways.
-func Tree(m *model.Model, index int, options TreeOptions) *Chart {
-	chart, err := treeChart(m, index, options)
+func Tree(m *model.Model, index int, opts TreeOptions) *Chart {
+	chart, err := treeChart(m, index, opts)
 	if err != nil {
 		return failed("Tree", err)
 	}
 	return chart
 }
 
-func treeChart(m *model.Model, index int, options TreeOptions) (*Chart, error) {
+func treeChart(m *model.Model, index int, opts TreeOptions) (*Chart, error) {
 	if err := treeview.CheckModel(m); err != nil {
 		return nil, err
 	}
 	switch {
-	case options.Depth < 0:
-		return nil, fmt.Errorf("option Depth is %d, and cannot be negative", options.Depth)
-	case options.Depth == 0:
-		options.Depth = defaultDepth
+	case opts.Depth < 0:
+		return nil, fmt.Errorf("option Depth is %d, and cannot be negative", opts.Depth)
+	case opts.Depth == 0:
+		opts.Depth = defaultDepth
 	}
 	var row []float32
 	var pathNote string
-	if options.Path != nil {
-		s, err := sample.TakeRow(m, options.Path, options.PathRow)
+	if opts.Path != nil {
+		s, err := sample.TakeRow(m, opts.Path, opts.PathRow)
 		if err != nil {
 			return nil, fmt.Errorf("option Path: %w", err)
 		}
 		row, pathNote = s.Row(0), s.Summary
 	}
-	view, err := treeview.New(m, index, options.Depth, row)
+	view, err := treeview.New(m, index, opts.Depth, row)
 	if err != nil {
 		return nil, err
 	}
 	var census *treeCensus
-	if options.Data != nil {
-		if census, err = takeCensus(m, &m.Trees[index], view, options.Data); err != nil {
+	if opts.Data != nil {
+		if census, err = takeCensus(m, &m.Trees[index], view, opts.Data); err != nil {
 			return nil, fmt.Errorf("option Data: %w", err)
 		}
 	}
@@ -101,7 +101,7 @@ func treeChart(m *model.Model, index int, options TreeOptions) (*Chart, error) {
 		chart.subtitle, chart.keys = style.Phrases(chart.subtitle, census.summary), append(chart.keys, census.keys...)
 	}
 	if row != nil {
-		chart.keys = append(chart.keys, canvas.Key{Label: fmt.Sprint("path of row ", options.PathRow), Color: style.Green})
+		chart.keys = append(chart.keys, canvas.Key{Label: fmt.Sprint("path of row ", opts.PathRow), Color: style.Green})
 	}
 	return chart, nil
 }

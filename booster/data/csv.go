@@ -14,13 +14,13 @@ import (
 // ReadCSV reads delimited text, which may be packed with gzip, from a file or, for the path "-", from
 // standard input. Columns of text become categorical features, booleans 0 and 1, and dates the number of
 // days since 30 December 1899, as in spreadsheets. What it had to assume is in the dataset's Warnings.
-func ReadCSV(path string, options TableOptions) (*Dataset, error) {
-	return withFile(path, func(r io.Reader, name string) (*Dataset, error) { return ReadCSVFrom(r, name, options) })
+func ReadCSV(path string, opts TableOptions) (*Dataset, error) {
+	return withFile(path, func(r io.Reader, name string) (*Dataset, error) { return ReadCSVFrom(r, name, opts) })
 }
 
 // ReadCSVFrom is [ReadCSV] for a stream. Errors and warnings begin with name.
-func ReadCSVFrom(r io.Reader, name string, options TableOptions) (*Dataset, error) {
-	if d := options.Delimiter; d < 0 || d >= 0x80 || d == '"' || d == '\n' || d == '\r' || d == '.' || d == '-' || d >= '0' && d <= '9' {
+func ReadCSVFrom(r io.Reader, name string, opts TableOptions) (*Dataset, error) {
+	if d := opts.Delimiter; d < 0 || d >= 0x80 || d == '"' || d == '\n' || d == '\r' || d == '.' || d == '-' || d >= '0' && d <= '9' {
 		return nil, fmt.Errorf("the option Delimiter is %q: it must be an ASCII character that is no part of a number, quote or line end", d)
 	}
 	in, err := openInput(r)
@@ -28,17 +28,17 @@ func ReadCSVFrom(r io.Reader, name string, options TableOptions) (*Dataset, erro
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	chunks := &chunker{source: in}
-	layout, err := detectLayout(chunks, table.Options(options))
+	layout, err := detectLayout(chunks, table.Options(opts))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	builder, err := table.New(table.Source{Name: name, Unit: "line", Layout: *layout}, table.Options(options))
+	builder, err := table.New(table.Source{Name: name, Unit: "line", Layout: *layout}, table.Options(opts))
 	if err != nil {
 		return nil, err
 	}
 	defer builder.Close()
 	file := &csvFile{builder: builder, delimiter: layout.Delimiter, progress: progress{size: in.size}}
-	err = parseChunks(chunks, name, layout.Lines, options.Threads, func() chunkParser {
+	err = parseChunks(chunks, name, layout.Lines, opts.Threads, func() chunkParser {
 		return &csvChunk{file: file, block: builder.NewBlock()}
 	})
 	if err != nil {
@@ -56,9 +56,9 @@ func finish(builder *table.Builder) (*Dataset, error) {
 }
 
 // detectLayout looks at the start of the text, and leaves the chunker at the first row of data.
-func detectLayout(c *chunker, options table.Options) (layout *csvtext.Layout, err error) {
-	hints := options.Hints()
-	hints.Delimiter = byte(options.Delimiter)
+func detectLayout(c *chunker, opts table.Options) (layout *csvtext.Layout, err error) {
+	hints := opts.Hints()
+	hints.Delimiter = byte(opts.Delimiter)
 	for size := chunkBytes; ; size *= 2 {
 		if c.pending, err = c.fill(c.pending, size); err != nil {
 			return nil, err

@@ -33,27 +33,27 @@ type LibSVMOptions struct {
 // whose X is a [*Sparse]. The text may be packed with gzip, and the path "-" is standard input.
 // Indices are column numbers, as in XGBoost, so column 0 is empty in a file that counts from 1.
 // Labels, weights and query ids are each on all lines or on none.
-func ReadLibSVM(path string, options LibSVMOptions) (*Dataset, error) {
-	return withFile(path, func(r io.Reader, name string) (*Dataset, error) { return ReadLibSVMFrom(r, name, options) })
+func ReadLibSVM(path string, opts LibSVMOptions) (*Dataset, error) {
+	return withFile(path, func(r io.Reader, name string) (*Dataset, error) { return ReadLibSVMFrom(r, name, opts) })
 }
 
 // ReadLibSVMFrom is [ReadLibSVM] for a stream. Errors begin with name.
-func ReadLibSVMFrom(r io.Reader, name string, options LibSVMOptions) (*Dataset, error) {
-	if options.Absent != AbsentIsMissing && options.Absent != AbsentIsZero {
+func ReadLibSVMFrom(r io.Reader, name string, opts LibSVMOptions) (*Dataset, error) {
+	if opts.Absent != AbsentIsMissing && opts.Absent != AbsentIsZero {
 		return nil, errors.New("set the option Absent to AbsentIsMissing (as XGBoost reads LibSVM files) or AbsentIsZero")
 	}
-	if options.Cols < 0 || options.Cols > maxSparseColumns {
-		return nil, fmt.Errorf("the option Cols is %d: it must be from 0 to %d", options.Cols, maxSparseColumns)
+	if opts.Cols < 0 || opts.Cols > maxSparseColumns {
+		return nil, fmt.Errorf("the option Cols is %d: it must be from 0 to %d", opts.Cols, maxSparseColumns)
 	}
 	in, err := openInput(r)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	file := &svmFile{name: name, progress: progress{size: in.size}, x: Sparse{Cols: options.Cols, RowStarts: []int{0}, Absent: options.Absent}}
+	file := &svmFile{name: name, progress: progress{size: in.size}, x: Sparse{Cols: opts.Cols, RowStarts: []int{0}, Absent: opts.Absent}}
 	chunks := &chunker{source: in, wholeRows: func(text []byte) int {
 		return bytes.LastIndexAny(bytes.TrimSuffix(text, []byte{'\r'}), "\r\n") + 1
 	}}
-	if err := parseChunks(chunks, name, 0, options.Threads, func() chunkParser { return &svmChunk{file: file, cols: options.Cols} }); err != nil {
+	if err := parseChunks(chunks, name, 0, opts.Threads, func() chunkParser { return &svmChunk{file: file, cols: opts.Cols} }); err != nil {
 		return nil, err
 	}
 	d := &file.dataset

@@ -17,7 +17,7 @@ import (
 // The tag `coppice:"name"` renames a field, and `coppice:"-"` leaves it out. Strings are categories.
 // Numbers, booleans and time.Time are read as [ReadCSV] reads them, and types like sql.NullFloat64 by
 // their value. A nil pointer, NaN, the empty string and the zero time are missing.
-func FromStructs[T any](rows []T, options TableOptions) (*Dataset, error) {
+func FromStructs[T any](rows []T, opts TableOptions) (*Dataset, error) {
 	structType := withoutPointer(reflect.TypeFor[T]())
 	if structType.Kind() != reflect.Struct {
 		return nil, fmt.Errorf("rows of type %v are not structs", reflect.TypeFor[T]())
@@ -31,7 +31,7 @@ func FromStructs[T any](rows []T, options TableOptions) (*Dataset, error) {
 			source.Text = append(source.Text, col)
 		}
 	}
-	builder, err := table.New(source, table.Options(options))
+	builder, err := table.New(source, table.Options(opts))
 	if err != nil {
 		return nil, err
 	}

@@ -29,12 +29,12 @@ type Predictor struct {
 }
 
 // NewPredictor copies a model into a context, which must outlive the predictor.
-func NewPredictor(gpu cu.CUContext, m *model.Model, options PredictorOptions) (*Predictor, error) {
+func NewPredictor(gpu cu.CUContext, m *model.Model, opts PredictorOptions) (*Predictor, error) {
 	d, err := adopt(gpu)
 	if err != nil {
 		return nil, err
 	}
-	p, err := predict.New(m, []*device.Device{d}, options.MemoryLimit)
+	p, err := predict.New(m, []*device.Device{d}, opts.MemoryLimit)
 	if err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
@@ -45,14 +45,14 @@ func NewPredictor(gpu cu.CUContext, m *model.Model, options PredictorOptions) (*
 // [model.Model.ColumnNames] says how many each row has. It does not compute interactions.
 // The columns of x are the model's features, in its order and category codes. The results are
 // complete when Predict returns.
-func (p *Predictor) Predict(out cu.DevicePtr, x Matrix, options model.PredictOptions) error {
+func (p *Predictor) Predict(out cu.DevicePtr, x Matrix, opts model.PredictOptions) error {
 	if x.Cols != p.features {
 		return fmt.Errorf("the matrix has %d columns, but the model has %d features", x.Cols, p.features)
 	}
 	if err := p.device.Context.Borrow(0).Sync(); err != nil {
 		return err
 	}
-	return p.predictor.PredictResident(cuda.Ptr(out), cuda.Ptr(x.Data), x.Rows, x.stride(), options)
+	return p.predictor.PredictResident(cuda.Ptr(out), cuda.Ptr(x.Data), x.Rows, x.stride(), opts)
 }
 
 // Close frees all that the predictor has in the context.

@@ -44,13 +44,13 @@ func adopt(gpu cu.CUContext) (*device.Device, error) {
 }
 
 // Train is [booster.Train] in the context gpu, with x in place of train.X. The labels and the
-// rest of train, and any eval sets, are on the host; train.X and options.Device must be nil.
+// rest of train, and any eval sets, are on the host; train.X and opts.Device must be nil.
 //
 // The rows stay on the device, unless they need what only the host does: a checkpoint's
 // fingerprint, a model to continue, or binning into more than one byte a value.
-func Train(ctx context.Context, gpu cu.CUContext, x Matrix, train data.Dataset, params booster.Params, options booster.Options) (result *booster.Result, err error) {
-	if train.X != nil || options.Device != nil {
-		return nil, errors.New("train.X and options.Device must be nil: the matrix and the context take their places")
+func Train(ctx context.Context, gpu cu.CUContext, x Matrix, train data.Dataset, params booster.Params, opts booster.Options) (result *booster.Result, err error) {
+	if train.X != nil || opts.Device != nil {
+		return nil, errors.New("train.X and opts.Device must be nil: the matrix and the context take their places")
 	}
 	d, err := adopt(gpu)
 	if err != nil {
@@ -64,8 +64,8 @@ func Train(ctx context.Context, gpu cu.CUContext, x Matrix, train data.Dataset, 
 	if err := d.Context.Borrow(0).Sync(); err != nil {
 		return nil, err
 	}
-	train.X, options.Device = matrix, backend{d}
-	result, err = booster.Train(ctx, &train, params, options)
+	train.X, opts.Device = matrix, backend{d}
+	result, err = booster.Train(ctx, &train, params, opts)
 	if _, readErr := matrix.Reads(); readErr != nil {
 		return nil, fmt.Errorf("reading the matrix: %w", readErr)
 	}

@@ -49,12 +49,12 @@ type jobState struct {
 type holding interface{ Free() error }
 
 // NewJob starts a job.
-func (d *Device) NewJob(options Options) *Job {
-	state := &jobState{device: d, options: options, log: newLedger(), at: moment{round: -1}, held: map[holding]struct{}{}}
+func (d *Device) NewJob(opts Options) *Job {
+	state := &jobState{device: d, options: opts, log: newLedger(), at: moment{round: -1}, held: map[holding]struct{}{}}
 	d.mu.Lock()
 	d.jobs[state] = struct{}{}
 	d.mu.Unlock()
-	return (&Job{jobState: state}).With(options.Allocator)
+	return (&Job{jobState: state}).With(opts.Allocator)
 }
 
 // With returns a view of the job that takes new vectors from another allocator. It shares the job's log, limit and life.

@@ -62,7 +62,7 @@ var errFinished = errors.New("the job has finished")
 // StartServer listens, and serves one job in the background.
 func StartServer(config ServerConfig) (*Server, error) { return startServer(config) }
 
-func startServer(config ServerConfig, options ...grpc.ServerOption) (*Server, error) {
+func startServer(config ServerConfig, opts ...grpc.ServerOption) (*Server, error) {
 	if err := checkParties(config.Parties); err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func startServer(config ServerConfig, options ...grpc.ServerOption) (*Server, er
 		return nil, fmt.Errorf("starting the server: %w", err)
 	}
 	s.job, s.end = context.WithCancelCause(context.Background())
-	rpc := grpc.NewServer(append(options,
+	rpc := grpc.NewServer(append(opts,
 		grpc.Creds(credentials.NewTLS(identity.tlsConfig())),
 		grpc.ForceServerCodec(codec{}),
 		grpc.MaxRecvMsgSize(maxMessageBytes),

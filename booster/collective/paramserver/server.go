@@ -49,10 +49,10 @@ type entry[T int64 | float64] struct {
 }
 
 // New starts a server. From a key's last Push until its Pull, nothing else may use the communicator.
-func New[T int64 | float64](comm collective.Communicator, options Options) *Server[T] {
-	options.Devices = max(options.Devices, 1)
+func New[T int64 | float64](comm collective.Communicator, opts Options) *Server[T] {
+	opts.Devices = max(opts.Devices, 1)
 	ctx, cancel := context.WithCancel(context.Background())
-	s := &Server[T]{comm: comm, options: options, cancel: cancel, stopped: make(chan struct{}), entries: map[string]*entry[T]{}}
+	s := &Server[T]{comm: comm, options: opts, cancel: cancel, stopped: make(chan struct{}), entries: map[string]*entry[T]{}}
 	s.changed.L = &s.mu
 	go s.serve(ctx)
 	return s

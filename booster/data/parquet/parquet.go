@@ -21,15 +21,15 @@ const (
 
 // Read reads a Parquet file, or a folder of them as one table. The options that describe the layout of
 // text (Delimiter, HeaderLine and NoHeader) are refused.
-func Read(path string, options data.TableOptions) (*data.Dataset, error) {
-	if options.Delimiter != 0 || options.HeaderLine != 0 || options.NoHeader {
+func Read(path string, opts data.TableOptions) (*data.Dataset, error) {
+	if opts.Delimiter != 0 || opts.HeaderLine != 0 || opts.NoHeader {
 		return nil, fmt.Errorf("%s: the options Delimiter, HeaderLine and NoHeader do not apply to Parquet", path)
 	}
 	parts, err := findParts(path)
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{name: path, options: table.Options(options), onlyPart: len(parts) == 1}
+	r := &reader{name: path, options: table.Options(opts), onlyPart: len(parts) == 1}
 	defer func() { r.builder.Close() }()
 	for _, part := range parts {
 		if err := r.readPart(part); err != nil {

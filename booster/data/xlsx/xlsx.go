@@ -30,8 +30,8 @@ const (
 
 // Read reads the named sheet of a workbook, or its first visible sheet if the name is empty.
 // The option HeaderLine is the number of a row, and Delimiter is refused.
-func Read(path, sheet string, options data.TableOptions) (*data.Dataset, error) {
-	if options.Delimiter != 0 {
+func Read(path, sheet string, opts data.TableOptions) (*data.Dataset, error) {
+	if opts.Delimiter != 0 {
 		return nil, fmt.Errorf("%s: the option Delimiter does not apply to a workbook", path)
 	}
 	file, err := os.Open(path)
@@ -43,10 +43,10 @@ func Read(path, sheet string, options data.TableOptions) (*data.Dataset, error) 
 	if err != nil {
 		return nil, err
 	}
-	return read(file, info.Size(), path, sheet, table.Options(options))
+	return read(file, info.Size(), path, sheet, table.Options(opts))
 }
 
-func read(content io.ReaderAt, size int64, path, name string, options table.Options) (*data.Dataset, error) {
+func read(content io.ReaderAt, size int64, path, name string, opts table.Options) (*data.Dataset, error) {
 	book, err := openWorkbook(content, size)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -55,7 +55,7 @@ func read(content io.ReaderAt, size int64, path, name string, options table.Opti
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	r := &reader{name: fmt.Sprintf("%s, sheet %q", path, chosen.name), sheet: sheet{book: book}, options: options, warnings: warnings}
+	r := &reader{name: fmt.Sprintf("%s, sheet %q", path, chosen.name), sheet: sheet{book: book}, options: opts, warnings: warnings}
 	defer func() { r.builder.Close() }()
 	d, err := r.read(chosen.part)
 	if err != nil && len(warnings) > 0 {
