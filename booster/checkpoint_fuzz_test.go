@@ -66,9 +66,9 @@ type zeros struct{}
 func (zeros) Read(p []byte) (int, error) { clear(p); return len(p), nil }
 
 func TestCompressedCheckpointIsNotUnpacked(t *testing.T) {
-	testenv.Capped(t, 96<<20, 10*time.Second, func() {
+	testenv.Capped(t, 192<<20, 10*time.Second, func() {
 		state, _ := sampleEntries(t)
-		result, err := resumeFrom(t, t.TempDir(), zipped(zip.Deflate, bytes.NewReader(state), io.LimitReader(zeros{}, 100<<20)))
+		result, err := resumeFrom(t, t.TempDir(), zipped(zip.Deflate, bytes.NewReader(state), io.LimitReader(zeros{}, 200<<20)))
 		if err != nil || len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], "no uncompressed") {
 			t.Errorf("got %+v, %v", result, err)
 		}

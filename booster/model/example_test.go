@@ -90,3 +90,45 @@ func ExampleModel_WriteText() {
 	//     1: leaf 0.5 (cover 20)
 	//     2: leaf -0.25 (cover 60)
 }
+
+// A service turns each request into a dataset of the model's features, and so needs neither their
+// order nor the codes of the categories.
+func ExampleModel_Predict_structs() {
+	m, err := model.Load("testdata/format1.json")
+	if err != nil {
+		log.Fatal(err)
+	}
+	type applicant struct {
+		Home   string
+		Age    int
+		Income *float64 `coppice:"income [€]"` // nil is missing
+	}
+	request, err := data.FromStructs([]applicant{{Home: "rent", Age: 24, Income: new(1200.0)}}, data.TableOptions{Features: m.Features})
+	if err != nil {
+		log.Fatal(err)
+	}
+	risk, err := m.Predict(request, model.PredictOptions{Strict: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%.2f\n", risk.Values[0])
+	// Output: 0.68
+}
+
+func ExampleModel_Importance() {
+	m, err := model.Load("testdata/format1.json")
+	if err != nil {
+		log.Fatal(err)
+	}
+	gains, err := m.Importance(model.TotalGain, 0)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for feature, gain := range gains {
+		fmt.Println(m.FeatureName(feature), gain)
+	}
+	// Output:
+	// age 14
+	// home 6
+	// income [€] 3
+}

@@ -29,14 +29,19 @@ type flatTree struct {
 	searched bool
 }
 
-// maxSetBits bounds the memory for the sets of categories.
-const maxSetBits = 1 << 30
+// These bound the memory for the sets of categories.
+const (
+	maxSetBits     = 1 << 30
+	setBitsPerNode = 1 << 16
+)
 
 func newForest(m *Model, setBits int) *forest {
 	count := 0
 	for i := range m.Trees {
 		count += len(m.Trees[i].Nodes)
 	}
+	// A few splits on huge codes are searched, or a small file could claim all of maxSetBits.
+	setBits = min(setBits, min(count, maxSetBits/setBitsPerNode)*setBitsPerNode)
 	f := &forest{
 		nodes: lanes.NewNodes(count), trees: make([]flatTree, len(m.Trees)),
 		values: make([]float32, 0, count), ids: make([]int32, 0, count),

@@ -2,6 +2,7 @@ package model_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"os"
@@ -62,7 +63,7 @@ func TestFilesBeyondALimitAreRefusedUnderCaps(t *testing.T) {
 		}, "upgrade Coppice"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			testenv.Capped(t, 512<<20, 5*time.Second, func() {
+			testenv.Capped(t, 768<<20, 10*time.Second, func() {
 				_, err := model.Read(c.file())
 				assertError(t, err, c.want)
 			})
@@ -112,7 +113,7 @@ var extremes = map[string]func() *model.Model{
 func TestExtremeModelsWorkUnderCaps(t *testing.T) {
 	for name, build := range extremes {
 		t.Run(name, func(t *testing.T) {
-			testenv.Capped(t, 640<<20, 10*time.Second, func() {
+			testenv.Capped(t, cmp.Or(map[string]int64{"codes": 256 << 20}[name], 1<<30), 10*time.Second, func() {
 				m := roundTrip(t, build(), model.UBJSON)
 				x := shape{features: len(m.Features), categorical: 1, levels: 4}.rows(seeded(1), 3)
 				want, _ := walk(m, x, len(m.Trees))

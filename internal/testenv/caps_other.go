@@ -8,4 +8,6 @@ const capsHold = false
 
 func processorTime() (used time.Duration, ok bool) { return 0, false }
 
-func setCaps(int64, time.Duration) error { return nil }
+func setCaps(int64, time.Duration) (check func() error, err error) {
+	return func() error { return nil }, nil
+}

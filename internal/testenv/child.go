@@ -48,10 +48,14 @@ func child(t *testing.T) *exec.Cmd {
 func Capped(t *testing.T, memory int64, cpu time.Duration, body func()) {
 	t.Helper()
 	if isChild(t) {
-		if err := setCaps(memory, cpu); err != nil {
+		check, err := setCaps(memory, cpu)
+		if err == nil {
+			body()
+			err = check()
+		}
+		if err != nil {
 			t.Fatal(err)
 		}
-		body()
 		return
 	}
 	if problem := runCapped(t); problem != "" {
