@@ -33,7 +33,7 @@ func noisy(seed uint64, rows, cols int, f func(x []float32) float32) *data.Datas
 	return d
 }
 
-func hills(x []float32) float32 { return 4*float32(x[0]*x[1]) - 3*float32(x[2]*x[2]) }
+func hills(x []float32) float32 { return float32(4*float32(x[0]*x[1])) - float32(3*float32(x[2]*x[2])) }
 
 func mustTrain(t *testing.T, d *data.Dataset, p booster.Params, o booster.Options) *booster.Result {
 	t.Helper()
