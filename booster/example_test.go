@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 
 	"github.com/coppice-ml/coppice/booster"
 	"github.com/coppice-ml/coppice/booster/data"
@@ -50,4 +51,33 @@ func ExampleRound() {
 	// round 1 had eta 0.3
 	// round 2 had eta 0.15
 	// round 3 had eta 0.075
+}
+
+func ExampleCheckpoint() {
+	penguins, err := data.ReadCSV("../tutorials/data/penguins.csv", data.TableOptions{Label: "species"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	dir, err := os.MkdirTemp("", "checkpoints")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+
+	// The second call finds the checkpoint of the first, as it would after a crash.
+	for _, rounds := range []int{10, 15} {
+		trained := 0
+		result, err := booster.Train(context.Background(), penguins, booster.Params{}, booster.Options{
+			Rounds:     rounds,
+			Checkpoint: booster.Checkpoint{Dir: dir, Every: 5},
+			OnRound:    func(*booster.Round) error { trained++; return nil },
+		})
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println("trained", trained, "of", result.Model.Rounds(), "rounds")
+	}
+	// Output:
+	// trained 10 of 10 rounds
+	// trained 5 of 15 rounds
 }

@@ -11,4 +11,7 @@
 //
 // The model has the same bytes as one trained on the CPU. The result's history holds the device
 // memory that the run used, by purpose; package memory has the log of the whole device.
+//
+// [NewPredictor] keeps a model on one or more GPUs, for predictions and SHAP values with the same
+// bits as the CPU's. [WithNCCL] lets the workers of a distributed job sum from GPU to GPU.
 package gpu

@@ -45,3 +45,13 @@ func ExampleShow() {
 	// shallow  17.03
 	// deep     18.5
 }
+
+func ExampleCrossValidate() {
+	defer temporaryStore()()
+	penguins := notebook.CSV("../tutorials/data/penguins.csv", data.TableOptions{Label: "species"})
+	cv := notebook.CrossValidate(penguins, booster.Params{EvalMetric: []string{"merror"}}, booster.CVOptions{Rounds: 20})
+
+	_, share := cv.Best()
+	fmt.Println("under 5% wrong:", share < 0.05)
+	// Output: under 5% wrong: true
+}

@@ -43,3 +43,28 @@ func ExampleTree() {
 	// Tree 0. Round 1 of 5. 2 leaves. depth 1. Node 0 splits on whether rooms < 3. The row ends in leaf 2, of value +20.
 	// plot "Tree": there is no tree 9: the model has 5 trees, counted from 0
 }
+
+// Charts of a model's errors and explanations take the model and some rows.
+func Example() {
+	penguins, err := data.ReadCSV("../tutorials/data/penguins.csv", data.TableOptions{Label: "species"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	train, test, err := penguins.Split(0.25, 1)
+	if err != nil {
+		log.Fatal(err)
+	}
+	result, err := booster.Train(context.Background(), train, booster.Params{}, booster.Options{Rounds: 20})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, chart := range []*viz.Chart{
+		viz.Confusion(result.Model, test),
+		viz.Importance(result.Model, viz.ImportanceOptions{By: model.TotalGain, Top: 2}),
+	} {
+		fmt.Println(chart.Alt()) // or chart.Save("chart.svg")
+	}
+	// Output:
+	// Confusion matrix. Accuracy 98.8%. 86 rows of “test”. Label Adelie: 39 of 39 right. Label Chinstrap: 20 of 21 right. Label Gentoo: 26 of 26 right.
+	// Feature importance. The model uses 7 of 7 features. top 2. bill_length_mm 448, flipper_length_mm 336.
+}

@@ -3,6 +3,7 @@ package data_test
 import (
 	"fmt"
 	"log"
+	"os"
 	"strings"
 
 	"github.com/coppice-ml/coppice/booster/data"
@@ -54,4 +55,36 @@ func ExampleDataset_Split() {
 	}
 	fmt.Println(train.Rows(), test.Rows())
 	// Output: 3 1
+}
+
+func ExampleReadLibSVMFrom() {
+	const text = "1 0:0.5 3:2\n0 1:7\n"
+	rows, err := data.ReadLibSVMFrom(strings.NewReader(text), "train.svm", data.LibSVMOptions{Absent: data.AbsentIsMissing})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(rows.Label, rows.X.ReadRows(0, 1, make([]float32, 4)))
+	// Output: [1 0] [0.5 NaN NaN 2]
+}
+
+// Only one batch is in memory at a time, such as a page of a query's result.
+func ExampleFromBatches() {
+	type sale struct {
+		Shop  string
+		Units float64
+	}
+	pages := [][]sale{{{"north", 3}, {"east", 5}}, {{"west", 4}}}
+	rows, err := data.FromBatches(func(yield func(*data.Dataset, error) bool) {
+		for _, page := range pages {
+			if !yield(data.FromStructs(page, data.TableOptions{Label: "Units"})) {
+				return
+			}
+		}
+	}, os.TempDir())
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = rows.Close() }()
+	fmt.Println(rows.Features[0].Categories, rows.Label)
+	// Output: [east north west] [3 5 4]
 }

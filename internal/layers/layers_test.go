@@ -28,7 +28,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		plotting = `^(viz|wasm)|gonum\.org|go-echarts`
 		cuda     = `^gpu|purego`
 		network  = `^net$|^net/http|grpc`
-		heavy    = `grpc|parquet|excelize|go-echarts|gorgonia|chromedp`
+		heavy    = `grpc|parquet|data/xlsx|go-echarts|gorgonia|chromedp`
 		gonb     = `^notebook|gonb`
 	)
 	for from, forbidden := range map[string][]string{
