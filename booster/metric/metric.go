@@ -30,6 +30,9 @@ type Custom struct {
 // are what a model with this objective predicts for the dataset with Output set to model.Margin.
 // With the zero Objective, they are scored as they are, as the predictions of a regression.
 func Score(name string, objective model.Objective, d *data.Dataset, margins []float32) (float64, error) {
+	if err := d.Validate(); err != nil {
+		return 0, err
+	}
 	settings, err := loss.SettingsOf(objective)
 	if err != nil {
 		return 0, err
