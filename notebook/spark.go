@@ -57,7 +57,7 @@ func (s *sparkRun) identify() (*store.Record, error) {
 		return nil, errors.New("a stored run sets From, OnRound and OnStatus itself; to use them, call package spark directly")
 	}
 	// The cluster and the count of workers do not shape the model.
-	shape := []any{o.Columns, o.Holdout, o.EarlyStopping, o.Objective, o.Metrics, o.Device, s.cluster.Worker}
+	shape := []any{o.Columns, o.Holdout, o.EarlyStopping, o.Objective, o.Metrics, o.Device, s.cluster.WorkerProgram}
 	for _, table := range slices.Concat([]spark.Table{s.train}, o.Evals) {
 		shape = append(shape, table, localFiles(table.Path))
 	}

@@ -142,7 +142,7 @@ func (b *bench) regression(t *testing.T) {
 func (b *bench) classes(t *testing.T) {
 	columns := salesColumns("kind")
 	params := booster.Params{Seed: new(5), Subsample: new(0.8)}
-	opts := Options{Columns: columns, Rounds: 8, Holdout: 0.2, Cache: true, MemoryLimit: 64 << 20, Device: "cpu"}
+	opts := Options{Columns: columns, Rounds: 8, Holdout: 0.2, Persist: true, MemoryLimit: 64 << 20, Device: "cpu"}
 	trained := b.compare(t, params, opts)
 	if want := "CPU (1 thread)"; trained.History.Device != want {
 		t.Errorf("it ran on %s, not on %s", trained.History.Device, want)
@@ -233,8 +233,8 @@ func (b *bench) refusals(t *testing.T) {
 }
 
 func (b *bench) tooFewSlots(t *testing.T) {
-	defer func(patience time.Duration) { b.cluster.Patience = patience }(b.cluster.Patience)
-	b.cluster.Patience = 3 * time.Second
+	defer func(patience time.Duration) { b.cluster.SlotTimeout = patience }(b.cluster.SlotTimeout)
+	b.cluster.SlotTimeout = 3 * time.Second
 	_, err := b.train(t.Context(), b.whole, booster.Params{}, Options{Columns: salesColumns("price"), Workers: 3})
 	wantError(t, err, "too few free slots for 3s to run 3 workers")
 }

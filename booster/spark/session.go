@@ -31,11 +31,11 @@ type Cluster struct {
 	// Python is an interpreter with PySpark 4.1 or later, pyarrow and pandas. Empty means
 	// $PYSPARK_DRIVER_PYTHON, $PYSPARK_PYTHON or python3.
 	Python string
-	// Worker is the program for the executors, built for their system. Empty means this program
+	// WorkerProgram is the program for the executors, built for their system. Empty means this program
 	// if it has called [Serve], and otherwise the coppice on the PATH.
-	Worker string
-	// Patience is how long Spark may find no free slots for a job's tasks. Zero means 10 minutes.
-	Patience time.Duration
+	WorkerProgram string
+	// SlotTimeout is how long Spark may find no free slots for a job's tasks. Zero means 10 minutes.
+	SlotTimeout time.Duration
 	// Log takes what Spark and Python print. Nil discards it.
 	Log io.Writer
 }
@@ -68,10 +68,10 @@ type facts struct {
 // Open starts Spark's driver, which takes some seconds. The context covers only that. Close the
 // session after use.
 func Open(ctx context.Context, cluster Cluster) (*Session, error) {
-	if cluster.Patience < 0 {
-		return nil, fmt.Errorf("the patience must not be negative, but is %v", cluster.Patience)
+	if cluster.SlotTimeout < 0 {
+		return nil, fmt.Errorf("the slot timeout must not be negative, but is %v", cluster.SlotTimeout)
 	}
-	cluster.Patience = cmp.Or(cluster.Patience, 10*time.Minute)
+	cluster.SlotTimeout = cmp.Or(cluster.SlotTimeout, 10*time.Minute)
 	dir, err := os.MkdirTemp("", "coppice-spark-")
 	if err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func Open(ctx context.Context, cluster Cluster) (*Session, error) {
 }
 
 func (s *Session) launch() (err error) {
-	if s.program, err = copyWorker(s.cluster.Worker, s.dir); err != nil {
+	if s.program, err = copyWorker(s.cluster.WorkerProgram, s.dir); err != nil {
 		return err
 	}
 	python, _ := fs.Sub(scripts, "python") // the name is valid
@@ -207,7 +207,7 @@ func (s *Session) call(ctx context.Context, command string, args arguments, resu
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	request, err := json.Marshal(arguments{"command": command, "arguments": args, "patience": s.cluster.Patience.Seconds()})
+	request, err := json.Marshal(arguments{"command": command, "arguments": args, "patience": s.cluster.SlotTimeout.Seconds()})
 	if err != nil {
 		return err
 	}
@@ -241,7 +241,7 @@ func (s *Session) decode(ctx context.Context, line []byte, result any) error {
 	case reply.Error == "":
 		return nil
 	case reply.Starved:
-		return fmt.Errorf("%w for %v", errStarved, s.cluster.Patience)
+		return fmt.Errorf("%w for %v", errStarved, s.cluster.SlotTimeout)
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case strings.Contains(reply.Error, "JAVA_GATEWAY_EXITED"):

@@ -88,7 +88,7 @@ func TestOpenSaysWhatIsMissing(t *testing.T) {
 	t.Setenv("TMPDIR", temp)
 	_, err := Open(t.Context(), Cluster{Python: "no-such-python"})
 	wantError(t, err, "PYSPARK_PYTHON", "no-such-python")
-	_, err = Open(t.Context(), Cluster{Worker: "no-such-worker"})
+	_, err = Open(t.Context(), Cluster{WorkerProgram: "no-such-worker"})
 	wantError(t, err, "need a worker", "no-such-worker")
 	if _, err := exec.LookPath("sh"); err == nil && runtime.GOOS != "windows" {
 		bare := filepath.Join(t.TempDir(), "python")

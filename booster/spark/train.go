@@ -39,8 +39,8 @@ type Options struct {
 	Device string
 	// Threads limits each worker's threads. Zero means spark.task.cpus, which is also the most.
 	Threads int
-	// Cache has Spark keep the columns after its first pass over the files, for the second.
-	Cache bool
+	// Persist has Spark keep the columns after its first pass over the files, for the second.
+	Persist bool
 	// MemoryLimit makes each worker keep its features on disk, and train within so many bytes.
 	MemoryLimit int64
 	// CacheDir is the executors' folder for that. Empty means their scratch space.
@@ -174,7 +174,7 @@ func (s *Session) plan(ctx context.Context, tables []Table, job *job, opts *Opti
 	reads := make([][]read, len(tables))
 	for i, table := range tables {
 		opts.status("reading " + table.Path)
-		found, err := s.survey(ctx, i, schemas[i], indices[i], words, opts.Cache)
+		found, err := s.survey(ctx, i, schemas[i], indices[i], words, opts.Persist)
 		if err == nil && found.Rows == 0 {
 			err = errors.New("there are no rows")
 		}
