@@ -2,6 +2,7 @@ package main
 
 import (
 	"go/token"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -64,6 +65,16 @@ func (c *checker) checkCommand(at token.Position, args []string) {
 		case command == "coppice" && arg != strings.ToUpper(arg): // which would be a placeholder
 			c.report(at, "coppice has no command %s", arg)
 			return
+		}
+	}
+}
+
+// checkFlagsAreDescribed demands that a page names each long flag, but for those that cobra adds.
+func (c *checker) checkFlagsAreDescribed(pages []file) {
+	for _, name := range slices.Sorted(maps.Keys(c.commands)) {
+		_, flag, isLong := strings.Cut(name, " --")
+		if isLong && flag != "no-descriptions" && !mentions(pages, "--"+flag) {
+			c.report(token.Position{Filename: "docs/command-line.md", Line: 1}, "no page describes %s", name)
 		}
 	}
 }

@@ -12,8 +12,9 @@ import (
 // In these files ' is a backquote. Each mistake has the start of its message after a ✗ on its line.
 var sample = map[string]string{
 	"tools/api/command.txt": "coppice: command\ncoppice spark: command\ncoppice spark train: command\n" +
-		"coppice spark train --label: string\ncoppice spark train -o: same as --out\n",
-	"docs/b.md": "# The 'cv' [command](../README.md), again\n## Twice\n## Twice\nCOPPICE_KNOWN\n",
+		"coppice spark train --label: string\ncoppice spark train -o: same as --out\ncoppice spark train --lab: int\n",
+	"docs/command-line.md": "✗no page describes coppice spark train\n",
+	"docs/b.md":            "# The 'cv' [command](../README.md), again\n## Twice\n## Twice\nCOPPICE_KNOWN\n",
 	"README.md": `# Top
 [a](docs/b.md#the-cv-command-again) [b](#top) [c](docs/b.md#twice-1) [d](https://example.com/none)
 [e](docs/c.md) ✗the link to docs/c.md leads nowhere

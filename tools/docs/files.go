@@ -40,18 +40,23 @@ func readFiles(root, ending string) (files []file, err error) {
 	return files, err
 }
 
+func mentions(pages []file, name string) bool {
+	whole := regexp.MustCompile(name + `[^\w-]`)
+	return slices.ContainsFunc(pages, func(page file) bool { return whole.Match(page.content) })
+}
+
 var variableName = regexp.MustCompile(`"((?:COPPICE|DMLC|FEDERATED)_[A-Z_]*[A-Z])["=]`)
 
-// checkEnvironment demands that a page names each variable of the environment that the code names.
+// checkEnvironment demands that a page names each variable of the environment that the code names,
+// but for tests and benchmarks.
 func (c *checker) checkEnvironment(sources, pages []file) {
 	for _, source := range sources {
-		if strings.HasSuffix(source.path, "_test.go") {
+		if strings.HasSuffix(source.path, "_test.go") || strings.HasPrefix(source.path, filepath.Join(c.root, "bench")) {
 			continue
 		}
 		for _, match := range variableName.FindAllSubmatchIndex(source.content, -1) {
 			name := string(source.content[match[2]:match[3]])
-			word := regexp.MustCompile(name + `\b`)
-			if !slices.ContainsFunc(pages, func(page file) bool { return word.Match(page.content) }) {
+			if !mentions(pages, name) {
 				c.report(source.at(match[0]), "no page describes the variable %s", name)
 			}
 		}

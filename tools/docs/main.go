@@ -3,8 +3,8 @@
 //	go -C tools run ./docs
 //
 // Each block of Go must type-check, with the packages and variables of testdata/prelude.go. Names of
-// the API, commands, flags and links must exist, and variables of the environment must be described.
-// Each public package must have a tour and an example that runs.
+// the API, commands, flags and links must exist, and flags and variables of the environment must be
+// described. Each public package must have a tour and an example that runs.
 package main
 
 import (
@@ -68,6 +68,7 @@ func check(root, prelude string) (problems []string, err error) {
 		return nil, err
 	}
 	c.checkPages(pages)
+	c.checkFlagsAreDescribed(pages)
 	for _, pkg := range c.public {
 		c.checkComments(pkg)
 		if err := c.checkExamples(pkg); err != nil {

@@ -35,10 +35,6 @@ func printPromises(cmd *cobra.Command) {
 			fmt.Printf("%s -%s: same as --%s\n", name, flag.Shorthand, flag.Name)
 		}
 	})
-	// A flag set cannot list the other names that it accepts.
-	if flag := flags.Lookup("output"); flag != nil && flag.Name != "output" {
-		fmt.Printf("%s --output: same as --%s\n", name, flag.Name)
-	}
 	for _, child := range cmd.Commands() {
 		printPromises(child)
 	}
