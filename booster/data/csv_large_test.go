@@ -7,12 +7,15 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/csvtext"
+	"github.com/coppice-ml/coppice/internal/testenv"
 )
 
 // manyChunks writes a table of several chunks, and builds the dataset that it must give.
@@ -78,17 +81,42 @@ func (e *endless) Read(p []byte) (int, error) {
 }
 
 func TestLimitsStopEndlessInput(t *testing.T) {
-	const start = "y,x\n1,2\n1,2\n1,2\n"
-	for _, c := range []struct{ start, repeated, want string }{
-		{"", strings.Repeat("a", 4096), "line 1: the row is longer than the limit of 64 MiB"},
-		{start + "1,\"", strings.Repeat("a\n", 4096), "line 5: the row is longer than the limit of 64 MiB"},
-		{strings.Repeat("a,", csvtext.MaxColumns) + "a\n", "1\n", "more columns than the limit"},
-		{gzipped(start), gzipped(strings.Repeat(" ", 1<<22) + "\n"), "grows by more than the limit"},
-		{start, "1,2,3\n", "line 5: the table has 2 columns"},
-	} {
-		_, err := ReadCSVFrom(io.MultiReader(strings.NewReader(c.start), &endless{text: c.repeated}), "t.csv", TableOptions{Label: "y"})
-		wantError(t, err, c.want)
-	}
+	testenv.Capped(t, 768<<20, 15*time.Second, func() {
+		const start = "y,x\n1,2\n1,2\n1,2\n"
+		for _, c := range []struct{ start, repeated, want string }{
+			{"", strings.Repeat("a", 4096), "line 1: the row is longer than the limit of 64 MiB"},
+			{start + "1,\"", strings.Repeat("a\n", 4096), "line 5: the row is longer than the limit of 64 MiB"},
+			{strings.Repeat("a,", csvtext.MaxColumns) + "a\n", "1\n", "more columns than the limit"},
+			{gzipped(start), gzipped(strings.Repeat(" ", 1<<22) + "\n"), "grows by more than the limit"},
+			{start, "1,2,3\n", "line 5: the table has 2 columns"},
+		} {
+			_, err := ReadCSVFrom(io.MultiReader(strings.NewReader(c.start), &endless{text: c.repeated}), "t.csv", TableOptions{Label: "y"})
+			wantError(t, err, c.want)
+			runtime.GC()
+		}
+		_, err := ReadLibSVMFrom(&endless{text: strings.Repeat("1:1 ", 1024)}, "t.svm", LibSVMOptions{Absent: AbsentIsZero})
+		wantError(t, err, "line 1: the row is longer than the limit of 64 MiB")
+	})
+}
+
+func TestIDsStopAtTheLimitOfCategories(t *testing.T) {
+	testenv.Capped(t, 512<<20, 10*time.Second, func() {
+		_, err := readText("id\n"+numbered(1<<20+1, "u%x"), TableOptions{Categorical: []string{"id"}})
+		wantError(t, err, `line 1048578, column "id": there are more different values than the limit of 1048576`)
+	})
+}
+
+func TestWideTableTakesLittleMemory(t *testing.T) {
+	const rows, cols = 30, 100_000
+	testenv.Capped(t, 256<<20, 10*time.Second, func() {
+		var text strings.Builder
+		for row := range rows {
+			text.WriteString(strings.Repeat(fmt.Sprint(row, ".5,"), cols-1) + "0\n")
+		}
+		if x := mustRead(t, text.String(), TableOptions{}).X.(*Dense); x.Rows != rows || x.Values[rows*cols-2] != rows-0.5 {
+			t.Errorf("got %d rows", x.Rows)
+		}
+	})
 }
 
 // FuzzReadCSV also checks that the simple reader, which the viewer uses, sees the same numbers.

@@ -218,7 +218,10 @@ func TestCSVErrors(t *testing.T) {
 		{"prices,x\n1,2\n", numeric, `did you mean "prices"`},
 		{"price,price\n1,2\n", numeric, "both named"},
 		{"1,2\n3,4\n", numeric, "the model has 1 features and the file 2 columns"},
+		{"y,x\n,kg\n1,2\n1,3\n", y, "if this row holds units"},
+		{"x,y\n1,2\n1,3\nTotal,5\n", y, "if this is a row of totals"},
 		{"PAR1\x15\x04", y, "Parquet"},
+		{"\x89PNG\r\n\x1a\n\x00\x01\x08\x06\x1f\x15", y, "not text but a binary file"},
 		{packed[:len(packed)/2], y, "cut short"},
 		{asUTF16("\ufeffy,x\n1,2", false) + "0", y, "middle of a character"},
 		{cleanCSV, TableOptions{DateOrder: "ymd"}, "DateOrder"},
@@ -248,6 +251,13 @@ func TestCSVWarnings(t *testing.T) {
 		if got := mustRead(t, text, TableOptions{}).Warnings; len(got) != 1 || !strings.Contains(got[0], want) {
 			t.Errorf("got the warnings %q, want one with %q", got, want)
 		}
+	}
+}
+
+func TestIDAsLabel(t *testing.T) {
+	got := mustRead(t, "x,n\n"+numbered(30, "1,%d"), TableOptions{Label: "n"}).Warnings
+	if len(got) != 1 || !strings.Contains(got[0], `the label, column "n", looks like an id`) {
+		t.Errorf("got the warnings %q", got)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -23,6 +24,9 @@ func Decode(r io.Reader) (io.Reader, error) {
 		}
 	}
 	mark, wide, bigEndian := detectEncoding(head)
+	if !wide && isBinary(head) {
+		return nil, errors.New("this is not text but a binary file")
+	}
 	r = io.MultiReader(bytes.NewReader(head[mark:]), r)
 	if wide {
 		return &utf16Reader{source: r, bigEndian: bigEndian, in: make([]byte, 1<<15)}, nil
@@ -53,6 +57,17 @@ var binaryFormats = []struct{ magic, advice string }{
 	{"ARROW1\x00", "an Arrow file: save it as CSV or Parquet"},
 	{"\xff\xfe\x00\x00", "UTF-32: save it as UTF-8"},
 	{"\x00\x00\xfe\xff", "UTF-32: save it as UTF-8"},
+}
+
+// isBinary looks for more different control characters than line ends, delimiters and padding explain.
+func isBinary(head []byte) bool {
+	var seen uint32
+	for _, c := range head {
+		if c < ' ' {
+			seen |= 1 << c
+		}
+	}
+	return bits.OnesCount32(seen) > 8
 }
 
 func detectEncoding(head []byte) (markLength int, wide, bigEndian bool) {

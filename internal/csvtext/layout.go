@@ -251,7 +251,7 @@ func guessHeader(records []Record, names []string) int {
 			}
 			return at
 		}
-		if record.filled()*2 > widest && record.values() > 1 {
+		if record.filled()*2 > widest && record.Values() > 1 {
 			break
 		}
 	}
@@ -292,7 +292,7 @@ func (r Record) looksLikeData(below []Record) bool {
 			repeats++
 		}
 	}
-	return !counting && (r.values() > 0 || repeats*2 > r.filled())
+	return !counting && (r.Values() > 0 || repeats*2 > r.filled())
 }
 
 func (r Record) cell(col int) string {
@@ -314,8 +314,8 @@ func (r Record) count(matches func(string) bool) int {
 
 func (r Record) filled() int { return r.count(func(cell string) bool { return cell != "" }) }
 
-// values counts numbers, booleans and dates.
-func (r Record) values() int {
+// Values counts numbers, booleans and dates.
+func (r Record) Values() int {
 	return r.count(func(cell string) bool { return Parse(cell).Kind >= Number })
 }
 

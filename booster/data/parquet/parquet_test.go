@@ -95,4 +95,3 @@ func TestErrors(t *testing.T) {
 		}
 	}
 }
-

@@ -37,4 +37,3 @@ func TestErrors(t *testing.T) {
 		}
 	}
 }
-

@@ -138,7 +138,7 @@ func (k *Block) Text(col int, cell []byte) {
 				return
 			}
 		}
-		value, err := c.value(csvtext.Parse(string(cell)), string(cell))
+		value, err := c.value(string(cell))
 		if err != nil {
 			k.fail(k.lines[len(k.lines)-1], c, err)
 		}

@@ -3,13 +3,21 @@ package table
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/coppice-ml/coppice/internal/csvtext"
 )
 
-// MaxCategories is the limit on the different values in a column of text or of group ids.
-const MaxCategories = ExactRange
+const (
+	// maxDifferent is the limit on the different cells of an open column, whose codes are float32.
+	maxDifferent = ExactRange
+	// maxCategories is the limit for new categories or classes. It is far more than training takes, and
+	// stops a column of ids before it fills the memory.
+	maxCategories = 1 << 20
+)
 
 type role string
 
@@ -43,6 +51,8 @@ type column struct {
 	// An open column has a dictionary. It is next examined when it has nextLook cells.
 	dictionary
 	cells, nextLook int
+	// wordy says that it was text when it was last examined.
+	wordy bool
 
 	// The kind and style never change once the column is settled, so blocks may read them.
 	settled bool
@@ -59,17 +69,33 @@ func (c *column) String() string {
 	return Quote(c.name)
 }
 
+// checkDifferent applies the limits to an open column.
+func (c *column) checkDifferent() error {
+	limit := maxDifferent
+	if (c.wordy || c.want == wantText) && c.known == nil && c.role != roleGroup {
+		limit = maxCategories
+	}
+	switch {
+	case len(c.entries) <= limit:
+		return nil
+	case c.role == roleFeature && c.known == nil:
+		return fmt.Errorf("there are more different values than the limit of %d; if they are ids or free text, add the column to Ignore", limit)
+	}
+	return fmt.Errorf("there are more different values than the limit of %d", limit)
+}
+
 // Quote puts a user's text into a message, shortened if it is long.
 func Quote(text string) string {
 	const longest = 60
-	if text = csvtext.ToUTF8(text); len([]rune(text)) > longest {
+	if text = csvtext.ToUTF8(text); utf8.RuneCountInString(text) > longest {
 		return fmt.Sprintf("%.*q...", longest, text)
 	}
 	return strconv.Quote(text)
 }
 
 // value reads a cell of a settled column.
-func (c *column) value(cell csvtext.Cell, text string) (float64, error) {
+func (c *column) value(text string) (float64, error) {
+	cell := csvtext.Parse(text)
 	value, err := cell.Value(c.kind, c.style)
 	switch {
 	case err == nil:
@@ -78,6 +104,8 @@ func (c *column) value(cell csvtext.Cell, text string) (float64, error) {
 		return 0, fmt.Errorf(`%s %w; set DateOrder to "dmy" or "mdy", or write dates as 2024-01-31`, Quote(text), err)
 	case cell.Kind == c.kind:
 		return 0, fmt.Errorf("%s %w; set Decimal to the mark that the whole file uses, '.' or ','", Quote(text), err)
+	case isTotal(strings.ToLower(text)):
+		return 0, fmt.Errorf("%s %w; if this is a row of totals, remove it", Quote(text), err)
 	case c.want == wantEither && c.role == roleFeature:
 		return 0, fmt.Errorf("%s %w, unlike other cells of the column; correct it, add it to Missing, or add the column to Categorical or Ignore", Quote(text), err)
 	case c.want == wantEither:
@@ -100,8 +128,11 @@ func (c *column) checkRange(value float64) error {
 
 // dictionary numbers different cells in the order in which they first occur.
 type dictionary struct {
-	codes   map[string]int32
 	entries []entry
+	// codes is made after so many searches that it pays. A wide table has a dictionary for each column,
+	// and most of them end, as numbers, before that.
+	codes    map[string]int32
+	searches int
 }
 
 type entry struct {
@@ -118,15 +149,29 @@ func (d *dictionary) count(cell []byte, row int) int32 {
 }
 
 func (d *dictionary) add(e entry) int32 {
-	code, found := d.codes[e.text]
+	code, found := d.find(e.text)
 	if found {
 		d.entries[code].count += e.count
 		return code
 	}
-	if d.codes == nil {
-		d.codes = map[string]int32{}
+	if code = int32(len(d.entries)); d.codes != nil {
+		d.codes[e.text] = code
 	}
-	code = int32(len(d.entries))
-	d.codes[e.text], d.entries = code, append(d.entries, e)
+	d.entries = append(d.entries, e)
 	return code
+}
+
+func (d *dictionary) find(text string) (code int32, found bool) {
+	if d.codes == nil {
+		if d.searches++; d.searches <= 3*cleanEvidence {
+			at := slices.IndexFunc(d.entries, func(e entry) bool { return e.text == text })
+			return int32(at), at >= 0
+		}
+		d.codes = make(map[string]int32, len(d.entries))
+		for at, e := range d.entries {
+			d.codes[e.text] = int32(at)
+		}
+	}
+	code, found = d.codes[text]
+	return code, found
 }

@@ -72,8 +72,8 @@ func (b *Builder) Finish() (*Dataset, error) {
 	if b.blankRows > 0 {
 		b.Warn("rows with nothing but empty cells were kept, with every value missing: %d", b.blankRows)
 	}
-	if d.Warnings = b.warnings; len(b.warnings) > maxWarnings {
-		d.Warnings = append(b.warnings[:maxWarnings:maxWarnings], fmt.Sprintf("%s: %d more warnings are not shown", b.source.Name, len(b.warnings)-maxWarnings))
+	if d.Warnings = b.warnings; b.moreWarnings > 0 {
+		d.Warnings = append(d.Warnings, fmt.Sprintf("%s: %d more warnings are not shown", b.source.Name, b.moreWarnings))
 	}
 	return d, nil
 }
@@ -128,7 +128,7 @@ func (b *Builder) fillExtras(d *Dataset, names [][]string) error {
 			if d.Classes = names[slot]; b.source.Header != nil {
 				d.LabelNames = append(d.LabelNames, c.name)
 			}
-			b.reviewPrecision(c)
+			b.reviewLabel(slot, rows)
 		case roleGroup:
 			d.Group = groupIDs(names[slot], values[roleGroup])
 			if first, other, found := UnevenGroup(d.Group, d.Weight); found {

@@ -17,7 +17,7 @@ func (b *Builder) reviewCategories(c *column, codes []float32) {
 			continue
 		}
 		key := strings.TrimRight(strings.ToLower(norm.NFKC.String(e.text)), ".,;: ")
-		if e.firstRow == b.rows-1 && (key == "total" || key == "totals" || key == "grand total" || key == "sum") {
+		if e.firstRow == b.rows-1 && isTotal(key) {
 			b.Warn("the last row, %s %d, looks like a total but was read as data; remove it if it is one", b.source.Unit, b.lineOf(e.firstRow))
 		}
 		if first, found := firsts[key]; !found {
@@ -27,6 +27,20 @@ func (b *Builder) reviewCategories(c *column, codes []float32) {
 			b.Warn("column %s has both %s and %s (%s %d), which were kept apart; spell them alike if they are the same",
 				c, Quote(c.entries[first].text), Quote(e.text), b.source.Unit, b.lineOf(e.firstRow))
 		}
+	}
+}
+
+func isTotal(lower string) bool {
+	return lower == "total" || lower == "totals" || lower == "grand total" || lower == "sum"
+}
+
+// reviewLabel warns of a label that is unlikely to be what the user wants to predict.
+func (b *Builder) reviewLabel(slot int, rows []float32) {
+	c := b.columns[b.features+slot]
+	b.reviewPrecision(c)
+	x := &Dense{Rows: min(b.rows, mixedEvidence), Cols: len(b.columns) - b.features, Values: rows}
+	if x.Rows >= cleanEvidence && c.kind == csvtext.Number && b.options.Features == nil && looksLikeID(c.name, x, slot) {
+		b.Warn("the label, column %s, looks like an id; is it the column to predict?", c)
 	}
 }
 

@@ -215,7 +215,9 @@ func (b *Builder) ownFeatures(h *header, free []int) ([]*column, error) {
 			features = append(features, &column{index: col, name: name, role: roleFeature})
 		}
 	}
-	if len(features) == 0 {
+	if len(features) == 0 && (b.source.Delimiter == 0 || b.source.Columns > 1) {
+		return nil, errors.New("no column is left to be a feature")
+	} else if len(features) == 0 {
 		return nil, errors.New("no column is left to be a feature; if the cells are not set apart by commas, semicolons, tabs or pipes, set Delimiter")
 	}
 	return features, nil

@@ -13,30 +13,25 @@ const (
 	cleanEvidence = 20
 	// and a stray word is an error after so many.
 	mixedEvidence = 1000
+	// An open cell takes some thirty times the memory of a settled one. So a wide table makes do with
+	// less clean evidence, down to leastEvidence, to keep the cells of all columns to openCells.
+	leastEvidence = 2
+	openCells     = 1 << 18
 )
 
 // evidence is what the cells of an open column look like.
 type evidence struct {
 	slot  int
-	cells []csvtext.Cell
 	tally csvtext.Tally
 	// values counts the cells that are neither words nor missing.
 	values, words                   int
 	differentValues, differentWords int
 }
 
-func parseAll(entries []entry) []csvtext.Cell {
-	cells := make([]csvtext.Cell, len(entries))
-	for at, e := range entries {
-		cells[at] = csvtext.Parse(e.text)
-	}
-	return cells
-}
-
 func examine(slot int, entries []entry) *evidence {
-	ev := &evidence{slot: slot, cells: parseAll(entries)}
-	for at, cell := range ev.cells {
-		count := entries[at].count
+	ev := &evidence{slot: slot}
+	for _, e := range entries {
+		cell, count := csvtext.Parse(e.text), e.count
 		ev.tally.Add(cell, count)
 		if cell.Kind == csvtext.Word {
 			ev.words, ev.differentWords = ev.words+count, ev.differentWords+1
@@ -57,8 +52,9 @@ func (ev *evidence) isNumeric() bool {
 // settle converts the open columns that have proved numeric. At the end it decides all.
 func (b *Builder) settle(final bool) error {
 	var numeric []*evidence
+	enough := min(max(openCells/len(b.columns), leastEvidence), cleanEvidence)
 	for slot, c := range b.columns {
-		if c.settled || c.want == wantText || !final && c.cells < max(c.nextLook, cleanEvidence) {
+		if c.settled || c.want == wantText || !final && c.cells < max(c.nextLook, enough) {
 			continue
 		}
 		c.nextLook = 2 * c.cells
@@ -66,9 +62,9 @@ func (b *Builder) settle(final bool) error {
 		if ev.words == 0 {
 			b.file.Join(&ev.tally)
 		}
-		switch {
-		case c.want == wantNumber || ev.isNumeric():
-			if final || ev.words == 0 && ev.values >= cleanEvidence || ev.values+ev.words >= mixedEvidence {
+		switch c.wordy = c.want != wantNumber && !ev.isNumeric(); {
+		case !c.wordy:
+			if final || ev.words == 0 && ev.values >= enough || ev.values+ev.words >= mixedEvidence {
 				numeric = append(numeric, ev)
 			}
 		case final:
@@ -85,7 +81,7 @@ func (b *Builder) settle(final bool) error {
 			continue
 		}
 		c.settled, c.kind, c.style = true, ev.tally.Kind(), style
-		values, err := b.convert(c, c.entries, ev.cells)
+		values, err := b.convert(c, c.entries)
 		if err != nil {
 			return err
 		}
@@ -119,12 +115,15 @@ func (b *Builder) styleOf(tally *csvtext.Tally) (style csvtext.Style, decided bo
 }
 
 // convert reads the entries of a settled column, and notes whether float32 is too coarse for them.
-func (b *Builder) convert(c *column, entries []entry, cells []csvtext.Cell) ([]float32, error) {
+func (b *Builder) convert(c *column, entries []entry) ([]float32, error) {
 	values := make([]float32, len(entries))
-	origins, merged := map[float32]float64{}, 0
+	origins, merged := make(map[float32]float64, len(entries)), 0
 	for at, e := range entries {
-		value, err := c.value(cells[at], e.text)
+		value, err := c.value(e.text)
 		if err != nil {
+			if e.firstRow == 0 && e.count == 1 && len(b.source.Sample) > 0 && b.source.Sample[0].Values() == 0 {
+				err = fmt.Errorf("%w; if this row holds units or a second header, remove it", err)
+			}
 			return nil, b.errorAt(b.lineOf(e.firstRow), c, err)
 		}
 		if values[at] = float32(value); math.IsNaN(value) {
@@ -145,17 +144,17 @@ func (b *Builder) convert(c *column, entries []entry, cells []csvtext.Cell) ([]f
 // checkText looks at a column that is about to become categories for signs that it was meant as numbers.
 func (b *Builder) checkText(c *column, ev *evidence) error {
 	units := map[string]int{}
-	for at, e := range c.entries {
-		if unit := strings.TrimLeft(e.text, "-−0123456789., "); ev.cells[at].Kind == csvtext.Word && !strings.ContainsAny(unit, "0123456789") &&
-			unit != "" && strings.ContainsAny(e.text, "0123456789") {
+	for _, e := range c.entries {
+		if unit := strings.TrimLeft(e.text, "-−0123456789., "); unit != "" && !strings.ContainsAny(unit, "0123456789") &&
+			strings.ContainsAny(e.text, "0123456789") && csvtext.Parse(e.text).Kind == csvtext.Word {
 			if units[unit]++; units[unit] > cleanEvidence && units[unit]*2 > len(c.entries) {
 				return b.errorAt(b.lineOf(e.firstRow), c, fmt.Errorf("most cells are numbers with a unit, like %s; remove the unit, or add the column to Categorical", Quote(e.text)))
 			}
 		}
 	}
 	if ev.values*4 >= ev.words {
-		for at, e := range c.entries {
-			if ev.cells[at].Kind == csvtext.Word {
+		for _, e := range c.entries {
+			if csvtext.Parse(e.text).Kind == csvtext.Word {
 				b.Warn("column %s was read as categories, because it has %d cells of text, like %s in %s %d, beside %d values; add it to Categorical if that is right",
 					c, ev.words, Quote(e.text), b.source.Unit, b.lineOf(e.firstRow), ev.values)
 				break

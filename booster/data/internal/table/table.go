@@ -93,6 +93,8 @@ type Builder struct {
 	jumps     []jump
 	blankRows int
 	warnings  []string
+	// moreWarnings counts those beyond maxWarnings.
+	moreWarnings int
 	// guessedEncoding is set once the warning about Windows-1252 is out.
 	guessedEncoding bool
 	// assumedPoint says that the option Decimal was not the user's.
@@ -180,6 +182,10 @@ func (b *Builder) Expect(rows int) {
 
 // Warn adds a warning about the source.
 func (b *Builder) Warn(format string, args ...any) {
+	if len(b.warnings) == maxWarnings {
+		b.moreWarnings++
+		return
+	}
 	b.warnings = append(b.warnings, b.source.Name+": "+fmt.Sprintf(format, args...))
 }
 
@@ -231,12 +237,13 @@ func (b *Builder) absorb(c *column, entries []entry) ([]float32, error) {
 		entries[at].firstRow += b.rows
 	}
 	if c.settled {
-		return b.convert(c, entries, parseAll(entries))
+		return b.convert(c, entries)
 	}
 	codes := make([]float32, len(entries))
 	for at, e := range entries {
-		if codes[at] = float32(c.add(e)); len(c.entries) > MaxCategories {
-			return nil, b.errorAt(b.lineOf(e.firstRow), c, fmt.Errorf("there are more different values than the limit of %d", MaxCategories))
+		codes[at] = float32(c.add(e))
+		if err := c.checkDifferent(); err != nil {
+			return nil, b.errorAt(b.lineOf(e.firstRow), c, err)
 		}
 		c.cells += e.count
 	}
