@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/suggest"
 	"github.com/coppice-ml/coppice/notebook/internal/store"
 	"github.com/coppice-ml/coppice/notebook/internal/view"
 )
@@ -26,13 +28,21 @@ type Data struct {
 	paged bool
 	// describe is load for callers that do not read the rows.
 	load, describe func() (store.Dataset, error)
+	// as is the same file, read for a model with these features. It is nil for all but a CSV file.
+	as func([]model.Feature) *Data
 }
 
 // CSV reads a file as [data.ReadCSV] does, once: later cells map the stored result into memory,
 // until the file changes. With opts.Paged the rows are not stored, so the file is read again by each
 // cell that needs them; showing a stored run does not.
 func CSV(path string, opts data.TableOptions) *Data {
-	return fromFile(path, opts, opts.Paged, func() (*data.Dataset, error) { return data.ReadCSV(path, opts) })
+	d := fromFile(path, opts, opts.Paged, func() (*data.Dataset, error) { return data.ReadCSV(path, opts) })
+	d.as = func(features []model.Feature) *Data {
+		typed := opts
+		typed.Features = features
+		return CSV(path, typed)
+	}
+	return d
 }
 
 // LibSVM is [CSV] for [data.ReadLibSVM].
@@ -49,11 +59,28 @@ func fromFile(path string, opts any, paged bool, read func() (*data.Dataset, err
 	}
 	return newData(store.Key(absolute, opts), paged, stamp, func() (*data.Dataset, error) {
 		d, err := read()
-		if err == nil {
-			d.Name, _, _ = strings.Cut(filepath.Base(path), ".")
+		if err != nil {
+			return nil, explainRead(path, absolute, err)
 		}
-		return d, err
+		d.Name, _, _ = strings.Cut(filepath.Base(path), ".")
+		return d, nil
 	})
+}
+
+// explainRead adds what the readers cannot know: where a cell runs, and how it reads other formats.
+func explainRead(path, absolute string, err error) error {
+	if _, statErr := os.Stat(path); errors.Is(statErr, fs.ErrNotExist) {
+		entries, _ := os.ReadDir(filepath.Dir(absolute))
+		var names []string
+		for _, entry := range entries {
+			names = append(names, entry.Name())
+		}
+		return fmt.Errorf("%w (in %s)%s", err, filepath.Dir(absolute), suggest.Hint(filepath.Base(path), names))
+	}
+	if reader := strings.ToLower(filepath.Ext(path)); reader == ".parquet" || reader == ".xlsx" {
+		return fmt.Errorf("%w; call %s.Read inside notebook.Make", err, reader[1:])
+	}
+	return err
 }
 
 // Make is data that a function builds. Code can change unseen, so the function runs again in each

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/coppice-ml/coppice/booster/model"
@@ -45,8 +46,11 @@ func (p Page) get() (*model.Model, wasm.Options) {
 	return p.content()
 }
 
-// Save writes the page as one HTML file, and says what is in it.
+// Save writes the page as one file, whose name ends in .html, and says what is in it.
 func (p Page) Save(path string) {
+	if ending := strings.ToLower(filepath.Ext(path)); ending != ".html" && ending != ".htm" {
+		check(fmt.Errorf("the name of a page must end in .html, and %s does not; run.Model().Save writes a model file", path))
+	}
 	m, opts := p.get()
 	check(wasm.Export(path, m, opts))
 	about := fmt.Sprintf(" (%s) opens in any browser, with no server and no network.", bytesize.Format(Must(os.Stat(path)).Size()))

@@ -52,6 +52,9 @@ func Show(values ...any) {
 		if v := reflect.ValueOf(value); v.Kind() == reflect.Pointer && v.IsNil() {
 			check(fmt.Errorf("there is nothing to show: the %T is nil", value))
 		}
+		if reflect.ValueOf(value).Kind() == reflect.Func {
+			check(fmt.Errorf("a function cannot be shown: put () after the %T", value))
+		}
 		if slow, ok := value.(interface{ display() error }); ok {
 			flush()
 			check(slow.display())

@@ -87,3 +87,31 @@ func TestChartsFollowTheTheme(t *testing.T) {
 		}
 	}
 }
+
+func TestPredictReadsAFileAsTheModelsTypes(t *testing.T) {
+	newFolder(t)
+	check(os.WriteFile("old.csv", []byte("zip,y\n"+strings.Repeat("007,1\nA1,5\n", 10)), 0o666))
+	check(os.WriteFile("new.csv", []byte("zip\n007\n"), 0o666))
+	inCell(t, func() {
+		old := CSV("old.csv", data.TableOptions{Label: "y"})
+		m := Train(old, booster.Params{}, Options{Rounds: 5}).Model()
+		if got, want := Predict(m, CSV("new.csv", data.TableOptions{})), Predict(m, old); got.Values[0] != want.Values[0] || len(got.Unseen) > 0 {
+			t.Errorf("got %v, want %v", got.Predictions, want.Values[0])
+		}
+	})
+}
+
+func TestMistakesInCellsNameTheirFix(t *testing.T) {
+	newFolder(t)
+	run := penguinRun(sampled, Options{Rounds: 1})
+	for want, code := range map[string]func(){
+		`did you mean "penguins.csv"`: func() { Show(CSV("pengiuns.csv", data.TableOptions{})) },
+		"TableOptions{Label":          func() { Show(Train(CSV("penguins.csv", data.TableOptions{}), booster.Params{}, Options{})) },
+		"must end in .html":           func() { run.Viewer().Save("penguins.csv") },
+		"put () after":                func() { Show(run.Model) },
+	} {
+		if err := new(fakeCell).run(code); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

@@ -93,12 +93,25 @@ type Predictions struct {
 	rows  *Data
 }
 
-// Predict is [model.Model.Predict] with the default options. It predicts at once.
+// Predict is [model.Model.Predict] with the default options. It predicts at once. The
+// columns of a [CSV] file are read as the model's types, whatever they look like.
 func Predict(m *model.Model, rows *Data) Predictions {
 	if m == nil {
 		check(errors.New("there is no model to predict with"))
 	}
+	// As it was first read, a file keeps the columns that are no features, such as ids, to be shown.
+	if rows != nil && rows.as != nil && !suits(rows, m) {
+		rows = rows.as(m.Features)
+	}
 	return Predictions{Must(m.Predict(rows, model.PredictOptions{})), m, rows}
+}
+
+func suits(rows *Data, m *model.Model) bool {
+	if rows.Err() != nil {
+		return false
+	}
+	_, _, err := model.Align(m.Features, rows)
+	return err == nil
 }
 
 func (p Predictions) view() (view.View, error) {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"os/signal"
+	"strings"
 	"sync"
 	"time"
 
@@ -156,7 +157,9 @@ func (t *task) perform(record *store.Record, why purpose) (*store.Record, error)
 	if ctx.Err() != nil {
 		output.interrupted()
 	}
-	if err != nil {
+	if err != nil && strings.HasSuffix(err.Error(), "the dataset has no label") {
+		return nil, fmt.Errorf("%w: name the column to predict, as in data.TableOptions{Label: \"price\"}", err)
+	} else if err != nil {
 		return nil, err
 	}
 	return record, nil

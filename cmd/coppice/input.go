@@ -244,7 +244,7 @@ func (r *reader) formatOf(path string) (string, error) {
 	if format := cmp.Or(r.format, formatByName(path)); format != "" {
 		return format, nil
 	}
-	if isModel(headOf(path)) {
+	if isModel(headOf(path, modelHead)) {
 		return "", usagef("%s is a model, but data belongs in its place", path)
 	}
 	if ending := strings.ToLower(filepath.Ext(path)); slices.Contains(foreignEndings, ending) {

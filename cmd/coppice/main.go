@@ -85,6 +85,7 @@ Results go to standard output; progress and messages go to standard error.`,
 		cmd.Flags().SortFlags = false
 		cmd.DisableFlagsInUseLine = true
 	}
+	completeByPlaceholder(root)
 	root.SetUsageFunc(printUsage(root.UsageFunc()))
 	return root
 }

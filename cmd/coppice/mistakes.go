@@ -124,6 +124,7 @@ var goOption = regexp.MustCompile(`Options\.\w+, or (--)`)
 // flagAdvice follows those errors of the library that a flag would mend.
 var flagAdvice = map[string]string{
 	"the dataset has no groups": "; name their column with --group",
+	"or choose another folder":  " with --cache-dir",
 	"no NVIDIA driver":          "; use --device cpu, or see coppice doctor",
 }
 

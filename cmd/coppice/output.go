@@ -36,7 +36,7 @@ func checkResult(path string, inputs ...string) error {
 	if err := checkOutput(path, inputs...); err != nil {
 		return err
 	}
-	if isModel(headOf(path)) {
+	if isModel(headOf(path, modelHead)) {
 		return fmt.Errorf("cannot write %s: it holds a model; choose another name, or delete it", path)
 	}
 	return nil
@@ -52,7 +52,7 @@ func checkCSVOutput(path string, inputs ...string) error {
 }
 
 // headOf returns the start of a regular file, and nothing for anything else.
-func headOf(path string) []byte {
+func headOf(path string, size int64) []byte {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
@@ -61,9 +61,12 @@ func headOf(path string) []byte {
 		return nil
 	}
 	defer func() { _ = file.Close() }()
-	head, _ := io.ReadAll(io.LimitReader(file, 4096))
+	head, _ := io.ReadAll(io.LimitReader(file, size))
 	return head
 }
+
+// modelHead is enough of a file for modelStart.
+const modelHead = 512
 
 // modelStart matches the key "learner", in JSON and in UBJSON, as the first or after "version".
 var modelStart = regexp.MustCompile(`(?s)^\W{0,3}\s*\{.{0,120}(\x07learner\{|"learner"\s*:\s*\{)`)

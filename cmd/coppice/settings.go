@@ -4,13 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"reflect"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/coppice-ml/coppice/booster"
-	"github.com/coppice-ml/coppice/internal/loss"
 )
 
 // settings are the flags that train and cv share.
@@ -94,29 +92,4 @@ func (s *settings) announceObjective(objective string, chosen bool) {
 	} else {
 		s.con.note("Objective: %s", objective)
 	}
-}
-
-func completeParam(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	name, _, hasValue := strings.Cut(typed, "=")
-	var offers, values []string
-	for field := range reflect.TypeFor[booster.Params]().Fields() {
-		known, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if !hasValue {
-			offers = append(offers, known+"=")
-		} else if known == name && field.Type.Kind() == reflect.String {
-			values = strings.Fields(field.Tag.Get("allow"))
-		}
-	}
-	switch {
-	case !hasValue:
-		return offers, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
-	case name == "objective":
-		values = loss.ObjectiveNames()
-	case name == "eval_metric":
-		values = loss.MetricNames()
-	}
-	for _, value := range values {
-		offers = append(offers, name+"="+value)
-	}
-	return offers, cobra.ShellCompDirectiveNoFileComp
 }

@@ -149,7 +149,7 @@ func (t *training) checkFiles(path string) error {
 	if err := checkOutput(t.out, inputs...); err != nil {
 		return err
 	}
-	if head := headOf(t.out); len(head) > 0 && !isModel(head) {
+	if head := headOf(t.out, modelHead); len(head) > 0 && !isModel(head) {
 		return fmt.Errorf("cannot write %s: the file that is there is not a model; choose another name, or delete it", t.out)
 	}
 	return checkResult(t.history, append(inputs, t.from)...)

@@ -43,12 +43,6 @@ func printUsage(standard func(*cobra.Command) error) func(*cobra.Command) error 
 	}
 }
 
-// offer makes the shell complete a flag with these words.
-func offer(cmd *cobra.Command, flag string, words ...string) {
-	// The only error is that of a flag which does not exist, and a test completes each flag.
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp))
-}
-
 // refuseUnknownTopics makes a mistake after "help" or "completion" one, where cobra prints help and succeeds.
 func refuseUnknownTopics(root *cobra.Command) {
 	root.InitDefaultHelpCmd()

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -35,18 +36,24 @@ func TestExamplesAndManualMatchTheFlags(t *testing.T) {
 }
 
 func TestCompletion(t *testing.T) {
+	inLoanFolder(t)
 	for line, want := range map[string]string{
-		"train -p max":            "max_depth=\n",
-		"train -p objective=":     "objective=rank:ndcg\n",
-		"cv -p grow_policy=":      "grow_policy=lossguide\n",
-		"train --device c":        "cuda\n",
-		"train --format p":        "parquet\n",
-		"train --absent z":        "zero\n",
-		"view --date-order d":     "dmy\n",
-		"predict m f --output c":  "contribs\n",
-		"predict m f --rounds a":  "all\n",
-		"eval m f --metric a":     "aucpr\n",
-		"inspect m.json --dump d": "dot\n",
+		"train train.csv --label o":        "outcome\n:4",
+		"predict m test.csv --keep home,d": "home,debt\n:4",
+		"view m --data test.csv -l i":      "income\n",
+		"train --rounds 1":                 ":4\n",
+		"train --eval t":                   ":0\n",
+		"train -p max":                     "max_depth=\n",
+		"train -p objective=":              "objective=rank:ndcg\n",
+		"cv -p grow_policy=":               "grow_policy=lossguide\n",
+		"train --device c":                 "cuda\n",
+		"train --format p":                 "parquet\n",
+		"train --absent z":                 "zero\n",
+		"view --date-order d":              "dmy\n",
+		"predict m f --output c":           "contribs\n",
+		"predict m f --rounds a":           "all\n",
+		"eval m f --metric a":              "aucpr\n",
+		"inspect m.json --dump d":          "dot\n",
 	} {
 		wantAll(t, coppice(t, "__complete "+line).stdout, want)
 	}
@@ -63,7 +70,9 @@ func TestVersionAndDoctor(t *testing.T) {
 	if long, short := coppice(t, "version").stdout, coppice(t, "--version").stdout; long != short || !strings.Contains(long, "go1.") {
 		t.Errorf("got %q and %q", long, short)
 	}
-	wantAll(t, attempt(t, "doctor").stdout, "JupyterLab", "GoNB", "GPU")
+	if wantAll(t, attempt(t, "doctor").stdout, "GPU"); runtime.GOOS != "windows" {
+		wantAll(t, attempt(t, "doctor").stdout, "JupyterLab", "GoNB")
+	}
 	t.Setenv("PATH", "")
 	if got := attempt(t, "doctor"); got.status != exitFailure || !strings.Contains(got.stdout, "FIX") {
 		t.Errorf("with nothing on the PATH, got %+v", got)

@@ -2,8 +2,12 @@ package lab
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"runtime"
 	"time"
+
+	"github.com/coppice-ml/coppice/internal/atomicfile"
 )
 
 // Finding is the state of one thing that notebooks need.
@@ -25,7 +29,7 @@ func Check() []Finding {
 	if err != nil {
 		return []Finding{{"notebook folder", false, err.Error()}}
 	}
-	findings := []Finding{{"notebook folder", true, home}, checkJupyter(ctx, home), checkSource()}
+	findings := []Finding{checkHome(home), checkJupyter(ctx, home), checkSource()}
 	g, err := installedGo(ctx)
 	if err != nil {
 		return append(findings, Finding{"Go", false, err.Error()})
@@ -42,6 +46,21 @@ func Check() []Finding {
 		findings = append(findings, Finding{p.title, true, detail})
 	}
 	return findings
+}
+
+// checkHome tries the folder, or the nearest one above it that exists.
+func checkHome(home string) Finding {
+	const name = "notebook folder"
+	for _, dir := range upwards(home) {
+		if _, err := os.Stat(dir); err != nil {
+			continue
+		}
+		if atomicfile.Check(filepath.Join(dir, "coppice-probe")) != nil {
+			return Finding{name, false, "nothing can be written in " + dir + "; name another folder in COPPICE_LAB_HOME"}
+		}
+		break
+	}
+	return Finding{name, true, home}
 }
 
 func checkJupyter(ctx context.Context, home string) Finding {

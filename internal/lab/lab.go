@@ -33,7 +33,6 @@ type Options struct {
 
 // Lab is a finished set-up.
 type Lab struct {
-	home    string
 	jupyter jupyter
 	// kernels is the folder in which Jupyter finds the kernel.
 	kernels string
@@ -162,7 +161,7 @@ func setUp(ctx context.Context, opts Options, withGopls bool) (*Lab, error) {
 	in := &installer{home: home, progress: startProgress(opts.log(), home)}
 	defer in.progress.stop()
 
-	lab := &Lab{home: home}
+	lab := &Lab{}
 	var jupyterErr, kernelErr, goplsErr error
 	var steps sync.WaitGroup
 	steps.Go(func() { lab.jupyter, jupyterErr = in.jupyter(ctx) })
