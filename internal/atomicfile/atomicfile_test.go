@@ -99,7 +99,7 @@ func tornByKills(t *testing.T, dir string, write func(path string, content []byt
 
 func TestKillsTearAPlainFile(t *testing.T) {
 	if !tornByKills(t, t.TempDir(), func(path string, content []byte) error { return os.WriteFile(path, content, 0o600) }) {
-		t.Skip("no kill came during a write, so on this machine the tests of kills show little")
+		t.Error("no kill tore the file, so the other tests of kills show nothing")
 	}
 }
 

@@ -6,6 +6,9 @@ import (
 	"io"
 	"reflect"
 	"testing"
+	"time"
+
+	"github.com/coppice-ml/coppice/internal/testenv"
 )
 
 var sample = &Batch{Rows: 2, Columns: []Column{
@@ -36,9 +39,14 @@ func TestFramesAreLimited(t *testing.T) {
 	if _, err := Read(bytes.NewReader([]byte{5, 0, 0, 0, 1, 2, 3, 4, 5}), 4); err == nil {
 		t.Error("a frame beyond the limit was accepted")
 	}
-	if _, err := Read(bytes.NewReader([]byte{0, 0, 0, 0x7f}), MaxFrame); !errors.Is(err, io.ErrUnexpectedEOF) {
-		t.Errorf("a frame without its bytes gave %v", err)
-	}
+	testenv.Capped(t, 128<<20, 5*time.Second, func() {
+		if _, err := Read(bytes.NewReader([]byte{0, 0, 0, 0x7f}), MaxFrame); !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Errorf("a frame without its bytes gave %v", err)
+		}
+		if _, err := ParseBatch([]byte("\xff\xff\xff\x7f\xff\xff\xff\x7ft\xff\xff\xff\x7f")); !errors.Is(err, errShort) {
+			t.Errorf("a batch of huge counts gave %v", err)
+		}
+	})
 }
 
 func FuzzBatch(f *testing.F) {
