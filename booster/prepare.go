@@ -160,7 +160,7 @@ func (r *run) conform(d *data.Dataset, name string) (*data.Dataset, error) {
 	view.Classes, view.Label = r.model.Classes, make([]float32, len(d.Label))
 	for i, label := range d.Label {
 		if places[int(label)] < 0 {
-			return nil, fmt.Errorf("row %d has the label %q, which training has not seen", i, d.Classes[int(label)])
+			return nil, fmt.Errorf("row %d has the label %q, which training has not seen (rows count from 0)", i, d.Classes[int(label)])
 		}
 		view.Label[i] = float32(places[int(label)])
 	}

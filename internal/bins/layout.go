@@ -119,7 +119,7 @@ func FindUnusable(x model.Matrix, described []model.Feature) error {
 				col = int(indices[col])
 			}
 			if feature := &described[col]; !usable(feature, value) {
-				return fmt.Errorf("row %d, %s: %s", row, FeatureName(described, col), complaint(feature, value))
+				return fmt.Errorf("row %d, %s: %s (rows count from 0)", row, FeatureName(described, col), complaint(feature, value))
 			}
 		}
 	}

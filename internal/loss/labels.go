@@ -179,7 +179,7 @@ func (b *binding) sumWeights() (err error) {
 func (b *binding) checkLabels(user string, d domain) error {
 	for i, label := range b.data.Label {
 		if !(label >= d.low && label <= d.high) || d.whole && label != float32(int32(label)) || d.nonZero && label == 0 {
-			return fmt.Errorf("row %d has label %v, but for %s it must be %s", i/b.targets, label, user, d.text)
+			return fmt.Errorf("row %d has label %v, but for %s it must be %s (rows count from 0)", i/b.targets, label, user, d.text)
 		}
 	}
 	return nil
@@ -196,7 +196,7 @@ func (b *binding) bindIntervals(user string) error {
 	}
 	for row := range b.rows {
 		if !(upper[row] >= lower[row] && upper[row] > 0) {
-			return fmt.Errorf("row %d has times from %v to %v, but for %s the upper bound must be above 0 and not below the lower",
+			return fmt.Errorf("row %d has times from %v to %v, but for %s the upper bound must be above 0 and not below the lower (rows count from 0)",
 				row, lower[row], upper[row], user)
 		}
 	}
