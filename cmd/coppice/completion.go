@@ -12,6 +12,7 @@ import (
 	"github.com/coppice-ml/coppice/booster"
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/internal/loss"
+	"github.com/coppice-ml/coppice/internal/spell"
 )
 
 // offer makes the shell complete a flag with these words.
@@ -55,7 +56,7 @@ func completeColumn(cmd *cobra.Command, args []string, typed string) (offers []c
 			continue
 		}
 		for _, feature := range ds.Features {
-			if name := listed + printable(feature.Name); strings.HasPrefix(name, typed) {
+			if name := listed + spell.Printable(feature.Name); strings.HasPrefix(name, typed) {
 				offers = append(offers, name)
 			}
 		}

@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/term"
 	"golang.org/x/text/width"
+
+	"github.com/coppice-ml/coppice/internal/spell"
 )
 
 // console is standard error: messages, and on a terminal one line of status below them.
@@ -49,7 +51,7 @@ func (c *console) warn(warnings ...string) {
 // say prints a line even with --quiet.
 func (c *console) say(format string, args ...any) {
 	c.clearStatus()
-	fmt.Fprintln(c.out, printable(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(c.out, spell.Printable(fmt.Sprintf(format, args...)))
 }
 
 // status redraws the last line of a terminal. It uses no escape codes, so any terminal will do.
@@ -59,7 +61,7 @@ func (c *console) status(text string) {
 	}
 	// A line that reaches the last column would wrap.
 	limit := c.width() - 1
-	text = clip(printable(text), limit)
+	text = clip(spell.Printable(text), limit)
 	padding := max(min(c.statusCells, limit)-cells(text), 0)
 	fmt.Fprint(c.out, "\r", text, strings.Repeat(" ", padding))
 	c.statusCells = cells(text)
@@ -71,19 +73,6 @@ func (c *console) clearStatus() {
 		fmt.Fprint(c.out, "\r", strings.Repeat(" ", min(c.statusCells+2, c.width()-1)), "\r")
 		c.statusCells = 0
 	}
-}
-
-// printable keeps names from files from sending commands to a terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\t' || r == '\n' || r == '\r':
-			return ' '
-		case unicode.IsControl(r):
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
 }
 
 // cells is the number of columns that text takes on a terminal.
@@ -118,7 +107,7 @@ func printTable(out io.Writer, alignment string, rows [][]string) error {
 	widths := make([]int, len(alignment))
 	for _, row := range rows {
 		for i := range row {
-			row[i] = printable(row[i])
+			row[i] = spell.Printable(row[i])
 			widths[i] = max(widths[i], cells(row[i]))
 		}
 	}

@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/coppice-ml/coppice/internal/spell"
 )
 
 // The exit statuses.
@@ -48,7 +50,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return exitInterrupted
 	}
 	for line := range strings.Lines("coppice: " + forCommandLine(err.Error())) {
-		fmt.Fprintln(stderr, printable(strings.TrimSuffix(line, "\n")))
+		fmt.Fprintln(stderr, spell.Printable(strings.TrimSuffix(line, "\n")))
 	}
 	if _, isUsage := errors.AsType[usageError](err); isUsage || cmd == root {
 		fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())

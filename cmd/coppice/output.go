@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/coppice-ml/coppice/internal/atomicfile"
+	"github.com/coppice-ml/coppice/internal/csvtext"
 )
 
 // checkOutput finds, before the work, what would keep its result from being written to path.
@@ -109,10 +110,8 @@ func writeResult(stdout io.Writer, path string, fill func(io.Writer) error) erro
 // csvText makes a cell that a spreadsheet shows as text. It puts an apostrophe before anything
 // that would start a formula, but for a plain number.
 func csvText(text string) string {
-	if trimmed := strings.TrimLeft(text, " \t\r\n"); trimmed != "" && strings.Contains("=+-@", trimmed[:1]) {
-		if _, err := strconv.ParseFloat(text, 64); err != nil || strings.Trim(text, "+-.eE0123456789") != "" {
-			text = "'" + text
-		}
+	if csvtext.IsFormula(text) {
+		text = "'" + text
 	}
 	// Where a spreadsheet splits at semicolons or tabs, a formula could start after one.
 	if text == "" || strings.ContainsAny(text, ",;\"\t\r\n") {

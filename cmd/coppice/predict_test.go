@@ -89,7 +89,7 @@ func TestTextStaysText(t *testing.T) {
 	if shown := coppice(t, "inspect m.json").stdout + coppice(t, "inspect rows.csv").stdout; strings.Contains(shown, "\x1b") {
 		t.Errorf("an escape code reached the terminal: %q", shown)
 	}
-	for text, want := range map[string]string{"-1.5e3": "-1.5e3", "-Inf": "'-Inf", " =A1": "' =A1", "\t+x": "\"'\t+x\"", "": `""`, "a-b": "a-b"} {
+	for text, want := range map[string]string{"-1.5e3": "-1.5e3", "-Inf": "'-Inf", " =A1": "' =A1", "\t+x": "\"'\t+x\"", "": `""`, "a-b": "a-b", "＝A1": "'＝A1"} {
 		if got := csvText(text); got != want {
 			t.Errorf("csvText(%q) = %q, want %q", text, got, want)
 		}

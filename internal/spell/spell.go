@@ -1,9 +1,10 @@
-// Package spell writes counts for people to read.
+// Package spell writes counts and names for people to read.
 package spell
 
 import (
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // Thousands puts commas into the whole part of a decimal number.
@@ -32,4 +33,17 @@ func Count(count int, noun string) string {
 		noun += "s"
 	}
 	return Whole(count) + " " + noun
+}
+
+// Printable replaces what would break a line, send commands to a terminal, or not be XML.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\r' || r == '\t':
+			return ' '
+		case unicode.IsControl(r) || r == 0xfffe || r == 0xffff:
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
 }

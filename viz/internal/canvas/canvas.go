@@ -5,6 +5,7 @@ package canvas
 import (
 	"gonum.org/v1/plot/vg"
 
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/viz/internal/style"
 )
 
@@ -125,7 +126,7 @@ func (c *Canvas) Text(font Font, at Point, text string) {
 		at.Y += baselineBelowMiddle * font.Size
 	}
 	if text != "" {
-		c.device.text(at, printable(text), font)
+		c.device.text(at, spell.Printable(text), font)
 	}
 }
 

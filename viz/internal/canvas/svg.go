@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/plot/vg"
 
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/viz/internal/style"
 )
 
@@ -28,7 +29,7 @@ func NewSVG(page Page) *Canvas {
 	return &Canvas{Theme: page.Theme, device: d}
 }
 
-func escape(text string) string { return html.EscapeString(printable(text)) }
+func escape(text string) string { return html.EscapeString(spell.Printable(text)) }
 
 func (d *svgDevice) number(value float64) {
 	d.Write(strconv.AppendFloat(d.AvailableBuffer(), math.Round(value*10)/10, 'f', -1, 64))

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/coppice-ml/coppice/internal/spell"
 	"github.com/coppice-ml/coppice/viz/internal/style"
 )
 
@@ -74,7 +75,7 @@ func guessAdvance(r rune) float64 {
 // Width measures a line.
 func (f Font) Width(text string) float64 {
 	width := 0.0
-	for _, r := range printable(text) {
+	for _, r := range spell.Printable(text) {
 		width += f.advance(r)
 	}
 	return width
@@ -94,7 +95,7 @@ func (f Font) Fit(text string, width float64) string {
 	if f.Width(text) <= max(width, f.advance('…'))+1e-6 {
 		return text
 	}
-	runes := []rune(printable(text))
+	runes := []rune(spell.Printable(text))
 	room := max(width-f.advance('…'), 0)
 	head, tail := 0, len(runes)
 	for used := 0.0; used+f.advance(runes[head]) <= 0.6*room; head++ {
@@ -111,7 +112,7 @@ func (f Font) Wrap(text string, width float64, lines int) []string {
 	if lines == 1 || f.Width(text) <= width+1e-6 {
 		return []string{f.Fit(text, width)}
 	}
-	text = printable(text)
+	text = spell.Printable(text)
 	cut, separator, used := 0, 0, 0.0
 	for i, r := range text {
 		if used += f.advance(r); used > width && cut > 0 {
@@ -126,17 +127,4 @@ func (f Font) Wrap(text string, width float64, lines int) []string {
 		cut = separator
 	}
 	return append([]string{strings.TrimSpace(text[:cut])}, f.Wrap(strings.TrimSpace(text[cut:]), width, lines-1)...)
-}
-
-// printable replaces what XML cannot hold or a line cannot show.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\n' || r == '\r' || r == '\t':
-			return ' '
-		case unicode.IsControl(r) || r == 0xfffe || r == 0xffff:
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
 }
