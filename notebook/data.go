@@ -47,7 +47,7 @@ func CSV(path string, opts data.TableOptions) *Data {
 
 // LibSVM is [CSV] for [data.ReadLibSVM].
 func LibSVM(path string, opts data.LibSVMOptions) *Data {
-	return fromFile(path, opts, false, func() (*data.Dataset, error) { return data.ReadLibSVM(path, opts) })
+	return fromFile(path, []any{"libsvm", opts}, false, func() (*data.Dataset, error) { return data.ReadLibSVM(path, opts) })
 }
 
 func fromFile(path string, opts any, paged bool, read func() (*data.Dataset, error)) *Data {

@@ -16,11 +16,14 @@ module=$(go list -m)
 
 licences() {
   find "$1" -maxdepth 1 -type f ! -name '*.go' \( -iname 'licen[cs]e*' -o -iname 'copying*' -o -iname 'notice*' -o -name PATENTS \) | sort
+  # FreeType offers a choice of two licences, and we take this one.
+  [ ! -f "$1/licenses/ftl.txt" ] || echo "$1/licenses/ftl.txt"
 }
 
 # Prints the licences of Go and of every module in the command, with those in the folders of its packages.
 notices() {
   echo "The coppice command contains the following software, under these licences."
+  echo "It is based in part on the work of the FreeType Team."
   printf '\n======== Go, %s\n\n' "$(go env GOVERSION)"
   cat "$source/wasm/assets/GO_LICENSE"
   go -C "$source" list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}}@{{.Version}}|{{.Dir}}|{{$.Dir}}{{end}}{{end}}' ./cmd/coppice |

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/csvtext"
 )
 
 // Scored is a piece of the scored file.
@@ -81,7 +81,7 @@ func (e *Explorer) header(contribs bool) ([]string, error) {
 
 func appendRecord(text []byte, cells []string, numbers ...[]float32) []byte {
 	for _, cell := range cells {
-		if isFormula(cell) {
+		if csvtext.IsFormula(cell) {
 			cell = "'" + cell
 		}
 		if strings.ContainsAny(cell, ",;\t\"\r\n") {
@@ -95,17 +95,4 @@ func appendRecord(text []byte, cells []string, numbers ...[]float32) []byte {
 		}
 	}
 	return append(text[:len(text)-1], '\n')
-}
-
-// isFormula reports whether a spreadsheet could run a cell. A signed number is safe.
-func isFormula(cell string) bool {
-	cell = strings.TrimSpace(cell)
-	switch first, _ := utf8.DecodeRuneInString(cell); first {
-	case '=', '@', '＝', '＠', '＋', '－':
-		return true
-	case '+', '-':
-		_, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
-		return err != nil || strings.Trim(cell, "+-0123456789.,eE") != ""
-	}
-	return false
 }
