@@ -192,6 +192,7 @@ func TestCSVErrors(t *testing.T) {
 	}{
 		{"", y, "t.csv: the file is empty"},
 		{"y,x\n", y, "no rows"},
+		{"y x\n1 a\n", y, "set Delimiter"},
 		{"y\n1\n", y, "no column is left"},
 		{cleanCSV, TableOptions{Label: "prise"}, `no label column "prise"; did you mean "price"?`},
 		{"1,2\n3,4\n", y, "has no header"},
@@ -242,6 +243,8 @@ func TestCSVWarnings(t *testing.T) {
 		"x,c\n1,Oslo\n1,OSLO\n":                 `both "Oslo" and "OSLO" (line 3)`,
 		"c,x\na,1\nb,2\nTotal,3\n":              "line 4, looks like a total",
 		"x,doors\n1,2\n1,4\n1,5more\n1,5more\n": "read as categories",
+		"x,d\n1,18-05-23\n1,18 mai 2023\n":      "dates in an unknown spelling",
+		"x,d\n1,2023-05\n1,2023年5月8日\n":         "dates in an unknown spelling",
 		"x,e\n1,\n":                             `"e" has no values`,
 		"x\n1\n\n2\n":                           "empty lines were skipped: 1",
 		"1,2\n3,4\n":                            "looks like data",

@@ -86,8 +86,8 @@ func decode(typ pq.Type, encoding format.Encoding, data []byte, count int, reser
 		if width > 0 {
 			return values{data: data, width: width}, nil
 		}
-		for rest, ok := cursor(data), true; len(rest) > 0; {
-			if _, ok = rest.takeSized(); !ok {
+		for rest := cursor(data); len(rest) > 0; {
+			if _, ok := rest.takeSized(); !ok {
 				return values{}, errPageSize
 			}
 		}

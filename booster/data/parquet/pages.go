@@ -21,6 +21,11 @@ const (
 	maxExpansion  = 500
 	freeExpansion = 256 << 20
 
+	// A dictionary lets a few bytes repeat a long string. The values of a file may together be
+	// maxRepetition times its size, or freeRepetition if that is more.
+	maxRepetition  = 100_000
+	freeRepetition = 4 << 30
+
 	maxPageHeaderBytes = 16 << 20
 )
 
@@ -32,8 +37,9 @@ var (
 // file is what the columns of a file share.
 type file struct {
 	io.ReaderAt
-	size, held int64
-	scratch    []byte
+	// held is the memory of the current pages, and yielded the length of all values so far.
+	size, held, yielded int64
+	scratch             []byte
 }
 
 // read returns bytes that are valid until the next call.
@@ -118,6 +124,9 @@ func (p *pages) next() (value []byte, null bool, err error) {
 	value, ok := p.source.at(position)
 	if !ok || p.typ.Kind() == pq.FixedLenByteArray && len(value) != p.typ.Length() {
 		return nil, false, errFewValues
+	}
+	if p.file.yielded += int64(len(value)); p.file.yielded > max(freeRepetition, maxRepetition*p.file.size) {
+		return nil, false, fmt.Errorf("its values are together longer than the limit of %d times the file", maxRepetition)
 	}
 	return value, false, nil
 }
@@ -240,7 +249,7 @@ func (p *pages) start(count int, encoding format.Encoding, levels []byte, data c
 	switch isBoolean := p.typ.Kind() == pq.Boolean; {
 	case len(data) == 0: // All are null.
 		p.codes = runs{}
-	case encoding == format.PlainDictionary || encoding == format.RLEDictionary:
+	case encoding == format.PlainDictionary || encoding == format.RLEDictionary: //nolint:staticcheck // Spark still writes the first.
 		if p.codes, p.source = (runs{rest: data[1:], bits: uint(data[0])}), p.dictionary; data[0] > 32 {
 			return errors.New("the codes of its dictionary are damaged")
 		}

@@ -86,6 +86,7 @@ func TestErrors(t *testing.T) {
 		{"testdata/types_v2.parquet", "species", `column "tags" holds lists`},
 		{"testdata/frame_zstd.parquet", "length", `row 2, column "length": the label is missing`},
 		{"testdata/frame_zstd.parquet", "specie", `did you mean "species"`},
+		{"testdata/repeated.pq", "", "limit of 100000 times the file"},
 		{"testdata/frame.csv", "", "not a whole Parquet file"},
 		{t.TempDir(), "", "no Parquet files"},
 		{delta, "", "deleted rows"},

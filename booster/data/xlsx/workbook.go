@@ -11,7 +11,6 @@ import (
 )
 
 // A part may unpack to maxExpansion times the size of the file, or to freeExpansion if that is more.
-// Real sheets stay below 50.
 const (
 	maxExpansion  = 200
 	freeExpansion = 64 << 20

@@ -17,17 +17,17 @@ import (
 // header finds columns by name.
 type header struct {
 	// names has one entry per column, all different but for empty ones.
-	names  []string
-	named  bool
-	exact  map[string]int
-	folded map[string][]int
+	names            []string
+	named, delimited bool
+	exact            map[string]int
+	folded           map[string][]int
 	// twins maps a name that the file has twice to the column that was renamed for it.
 	twins map[string]int
 }
 
 func newHeader(source *Source) *header {
 	h := &header{
-		names: make([]string, source.Columns), named: source.Header != nil,
+		names: make([]string, source.Columns), named: source.Header != nil, delimited: source.Delimiter != 0,
 		exact: map[string]int{}, folded: map[string][]int{}, twins: map[string]int{},
 	}
 	var repeats []int
@@ -92,6 +92,9 @@ func (h *header) notFound(name, purpose string) error {
 	}
 	if hint := suggest.Hint(name, h.names); hint != "" {
 		return fmt.Errorf("there is no %s column %s%s", purpose, Quote(name), hint)
+	}
+	if len(h.names) == 1 && h.delimited {
+		return fmt.Errorf("there is no %s column %s, only %s; if the cells are not set apart by commas, semicolons, tabs or pipes, set Delimiter", purpose, Quote(name), Quote(h.names[0]))
 	}
 	const shown = 12
 	var listed []string

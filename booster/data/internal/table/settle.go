@@ -3,6 +3,7 @@ package table
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strings"
 
 	"github.com/coppice-ml/coppice/internal/csvtext"
@@ -152,7 +153,9 @@ func (b *Builder) checkText(c *column, ev *evidence) error {
 			}
 		}
 	}
-	if ev.values*4 >= ev.words {
+	if example, found := unknownDates(c.entries); found {
+		b.Warn("column %s was read as categories, but has dates in an unknown spelling, like %s; write them as 2024-01-31, or add the column to Categorical", c, Quote(example))
+	} else if ev.values*4 >= ev.words {
 		for _, e := range c.entries {
 			if csvtext.Parse(e.text).Kind == csvtext.Word {
 				b.Warn("column %s was read as categories, because it has %d cells of text, like %s in %s %d, beside %d values; add it to Categorical if that is right",
@@ -162,4 +165,20 @@ func (b *Builder) checkText(c *column, ev *evidence) error {
 		}
 	}
 	return nil
+}
+
+// dateLike matches 18-05-23, 2023-05, 2023年5月18日, 18 mai 2023, 05/2023 and text with a time in it.
+var dateLike = regexp.MustCompile(`^\d\d-\d\d-\d\d$|^(19|20)\d\d[-/年년][ 01]?\d\b|^\d\d?\D+(\d\d?\D+)?(19|20)\d\d$|\d:\d\d:\d\d`)
+
+// unknownDates reports whether most of the first different cells look like dates that were not understood.
+func unknownDates(entries []entry) (example string, found bool) {
+	const longest = 40
+	entries = entries[:min(len(entries), cleanEvidence)]
+	matches := 0
+	for _, e := range entries {
+		if len(e.text) <= longest && dateLike.MatchString(e.text) && csvtext.Parse(e.text).Kind == csvtext.Word {
+			matches, example = matches+1, e.text
+		}
+	}
+	return example, 2*matches > len(entries)
 }

@@ -100,6 +100,12 @@ def write_encodings() -> None:
     )
 
 
+def write_repeated() -> None:
+    """Under a kilobyte that stands for 90 GB of text. Its ending keeps it from the fuzzer's seeds."""
+    column = pa.DictionaryArray.from_arrays(pa.array([0] * 100_000, pa.int32()), ["a" * 900_000])
+    pq.write_table(pa.table({"x": column}), HERE / "repeated.pq", compression="zstd", write_statistics=False)
+
+
 def write_folder() -> None:
     """A partitioned folder, with the marker that Spark leaves."""
     frame = pd.DataFrame({"species": ["a", "b", "a"], "length": [1.5, 2.5, 3.5], "island": ["A/B", "A/B", None]})
@@ -113,4 +119,5 @@ def write_folder() -> None:
 write_frame()
 write_types()
 write_encodings()
+write_repeated()
 write_folder()
