@@ -22,24 +22,11 @@ func Erfcx(x float64) float64 {
 	return sum / (1 + (x + x))
 }
 
-// Erfc is 1 - Erf(x), and stays accurate for large x.
+// Erfc is 1 less the error function, and stays accurate for large x.
 func Erfc(x float64) float64 {
 	tail := float64(Erfcx(math.Abs(x)) * Exp(-float64(x*x)))
 	if x < 0 {
 		return 2 - tail
 	}
 	return tail
-}
-
-// Erf is the error function.
-func Erf(x float64) float64 {
-	if !(math.Abs(x) < 0.5) {
-		return 1 - Erfc(x)
-	}
-	sum, term := x, x
-	for n := 1; n < 13; n++ {
-		term = -(term * x * x) / float64(n)
-		sum += term / float64(2*n+1)
-	}
-	return float64(sum * (2 / math.SqrtPi))
 }

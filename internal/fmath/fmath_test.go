@@ -29,7 +29,6 @@ var functions = []struct {
 	{"Logit", Logit, func(x float64) float64 { return math.Log(x / (1 - x)) }, 0, 1, 1e-15, 0},
 	{"Pow", func(x float64) float64 { return Pow(x, 1.7) }, func(x float64) float64 { return math.Pow(x, 1.7) }, 0, 100, 5e-15, 0},
 	{"Lgamma", Lgamma, lgamma, 0, 40, 1e-14, 2e-14},
-	{"Erf", Erf, math.Erf, -6, 6, 2e-15, 0},
 	{"Erfc", Erfc, math.Erfc, -6, 26, 1e-13, 0},
 	{
 		"ExpNegative32", func(x float64) float64 { return float64(ExpNegative32(float32(x))) },
@@ -57,7 +56,7 @@ func TestAgreesWithPackageMathAndKeepsItsBits(t *testing.T) {
 		}
 	}
 	// A change of these bits changes the models that users have trained.
-	if got, want := digest.Sum64(), uint64(0xf0305a7964b066f7); got != want {
+	if got, want := digest.Sum64(), uint64(0x4df4e44e2c2b13f1); got != want {
 		t.Errorf("digest of the results is %#x, want %#x", got, want)
 	}
 }
@@ -69,7 +68,7 @@ func TestSpecialValues(t *testing.T) {
 		{Log(1), 0}, {Log(0), -inf}, {Log(-1), nan}, {Log(inf), inf}, {Log(nan), nan}, {Log(5e-324), -1074 * math.Ln2},
 		{Log1p(-1), -inf}, {Log1p(-2), nan}, {Log1p(inf), inf}, {Log2(2), 1},
 		{Sigmoid(inf), 1}, {Sigmoid(-inf), 0}, {Sigmoid(0), 0.5}, {Softplus(1000), 1000}, {Softplus(-inf), 0},
-		{Pow(0, 2), 0}, {Pow(0, 0), 1}, {Erf(inf), 1}, {Erf(-inf), -1}, {Erf(0), 0}, {Erfc(inf), 0},
+		{Pow(0, 2), 0}, {Pow(0, 0), 1}, {Erfc(inf), 0},
 		{float64(ExpNegative32(0)), 1}, {float64(ExpNegative32(1e30)), float64(ExpNegative32(87))},
 	} {
 		if c[0] != c[1] && (!math.IsNaN(c[0]) || !math.IsNaN(c[1])) {

@@ -14,7 +14,6 @@ constexpr double shifter32 = 0x1.8p+23;
 
 __device__ inline double Erfcx(double x);
 __device__ inline double Erfc(double x);
-__device__ inline double Erf(double x);
 __device__ inline double Inf();
 __device__ inline double NaN();
 __device__ inline bool IsFinite(double x);
@@ -52,22 +51,6 @@ __device__ inline double Erfc(double x) {
     return (0x1p+01 - tail);
   }
   return tail;
-}
-
-__device__ inline double Erf(double x) {
-  if ((!(gocuda::Abs(x) < 0x1p-01))) {
-    return (0x1p+00 - fmath::Erfc(x));
-  }
-  double sum = x;
-  double term = x;
-  {
-    int64_t n = int64_t(1);
-    for (; (n < int64_t(13)); n = gocuda::add(n, int64_t(1))) {
-      term = ((-((term * x) * x)) / static_cast<double>(n));
-      sum = (sum + (term / static_cast<double>(gocuda::add(gocuda::mul(int64_t(2), n), int64_t(1)))));
-    }
-  }
-  return static_cast<double>((sum * 0x1.20dd750429b6dp+00));
 }
 
 __device__ inline double Inf() {
