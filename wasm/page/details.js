@@ -8,6 +8,8 @@ import { conditionText, leafMeaning, marginName, missingAnswer, question } from 
 /** @import { Tree } from "./tree.js" */
 /** @import { Child } from "./dom.js" */
 
+const MAX_CHIPS = 100;
+
 /**
  * @param {Session} session
  * @param {Tree} tree
@@ -27,7 +29,8 @@ export function treeDetails(session, tree) {
     ["Total gain", compact(info.treeGain[tree.index])],
   ];
   if (tree.columns.weight !== 1) pairs.push(["Weight", number(tree.columns.weight)]);
-  const chips = siblings.map((index) => {
+  const firstChip = Math.max(0, Math.min(siblings.indexOf(tree.index) - MAX_CHIPS / 2, siblings.length - MAX_CHIPS));
+  const chips = siblings.slice(firstChip, firstChip + MAX_CHIPS).map((index) => {
     const text = info.outputs.length > 1 && output >= 0 ? `${index} · ${info.outputs[info.treeOutput[index]]}` : String(index);
     return button(name(text), () => session.openTree(index), { "aria-pressed": String(index === tree.index) });
   });
@@ -39,6 +42,7 @@ export function treeDetails(session, tree) {
       note(`This tree comes after the best round, ${info.bestRounds}, so predictions leave it out by default.`),
     siblings.length > 1 && h("h3", {}, "Trees of this round"),
     siblings.length > 1 && h("div", { class: "chips" }, ...chips),
+    siblings.length > MAX_CHIPS && note(`These are the nearest ${MAX_CHIPS} of ${count(siblings.length)}.`),
     h("h3", {}, "How to read it"),
     h(
       "ul",

@@ -104,7 +104,11 @@ export const CLOSE = "m4 4 8 8m0-8-8 8";
  * @param {Attributes} attributes
  */
 export function menu(label, options, choose, attributes = {}) {
-  const element = h("select", { "aria-label": label, ...attributes }, ...options.map((text) => h("option", {}, text)));
+  const element = h("select", { "aria-label": label, ...attributes });
+  // There may be more of them than a call can take as arguments.
+  const list = document.createDocumentFragment();
+  for (const text of options) list.append(h("option", {}, text));
+  element.append(list);
   element.addEventListener("change", () => choose(element.selectedIndex));
   return element;
 }

@@ -1,10 +1,12 @@
 // Shows a prediction.
 import { bars } from "./bars.js";
 import { color } from "./chart.js";
-import { datum, h, name } from "./dom.js";
-import { number, percent, signed } from "./format.js";
+import { datum, h, name, note } from "./dom.js";
+import { count, number, percent, signed } from "./format.js";
 import { ranked } from "./lists.js";
 import { link, valueName } from "./words.js";
+
+const MAX_BARS = 100;
 
 /**
  * @param {Summary} info
@@ -38,9 +40,12 @@ export function outcome(info, { values, margins }, { before, output = -1, pick }
   // multi:softmax predicts only the class, so its bars show the scores.
   const onlyClass = values.length === 1;
   const shown = onlyClass ? margins : values;
-  const best = ranked(shown)[0];
-  const rows = info.outputs.map((text, i) => ({
-    label: name(text),
+  const order = ranked(shown);
+  const best = order[0];
+  const listed = [...new Set([...order.slice(0, MAX_BARS), output < 0 ? best : output])].sort((a, b) => a - b);
+  const rest = listed.length < order.length ? [note(`These are the highest ${MAX_BARS} of ${count(order.length)}.`)] : [];
+  const rows = listed.map((i) => ({
+    label: name(info.outputs[i]),
     spans: [{ from: 0, to: shown[i], color: color(i) }],
     value: h(
       "span",
@@ -50,10 +55,11 @@ export function outcome(info, { values, margins }, { before, output = -1, pick }
     pick: pick && (() => pick(i)),
     kind: i === output ? "chosen" : undefined,
   }));
-  if (link(info) !== "softmax") return [bars(rows)];
+  if (link(info) !== "softmax") return [bars(rows), ...rest];
   const figure = h("span", { "data-output": onlyClass ? 0 : undefined }, datum(onlyClass ? values[0] : best, info.outputs[best]));
   return [
     headline(figure, onlyClass ? "has the highest score" : "is the most likely class"),
     bars(rows, onlyClass ? undefined : [0, 1]),
+    ...rest,
   ];
 }
