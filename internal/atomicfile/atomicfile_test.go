@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -31,6 +32,9 @@ func TestFailedWriteLeavesTheOldFileAndNoOther(t *testing.T) {
 }
 
 func TestLinkAndPermissionsSurvive(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no such permissions")
+	}
 	dir := t.TempDir()
 	target, link := filepath.Join(dir, "target"), filepath.Join(dir, "link")
 	if err := errors.Join(os.WriteFile(target, nil, 0o600), os.Symlink(target, link)); err != nil {
@@ -48,10 +52,11 @@ func TestErrorNamesThePathAsGiven(t *testing.T) {
 	dir := t.TempDir()
 	protected := filepath.Join(dir, "protected")
 	must(t, os.WriteFile(protected, nil, 0o400))
-	for path, want := range map[string]string{
-		dir: "it is a folder", filepath.Join(dir, "absent", "file"): "there is no folder", protected: "it is read-only",
-		filepath.Join(dir, strings.Repeat("n", 300)): "",
-	} {
+	refusals := map[string]string{dir: "it is a folder", filepath.Join(dir, "absent", "file"): "there is no folder", protected: "it is read-only"}
+	if runtime.GOOS != "windows" { // There such a name only looks absent, until it is written.
+		refusals[filepath.Join(dir, strings.Repeat("n", 300))] = "file name too long"
+	}
+	for path, want := range refusals {
 		for _, err := range []error{Check(path), WriteBytes(path, []byte("new"))} {
 			if err == nil || !strings.Contains(err.Error(), path+": "+want) || strings.Contains(err.Error(), tempPrefix) {
 				t.Errorf("%s: got %v", path, err)

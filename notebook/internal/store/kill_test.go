@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -30,7 +31,10 @@ func TestKilledWriterLeavesWholeFilesAndNoLock(t *testing.T) {
 			unlock, err := s.Lock(t.Context(), "abc", func() { t.Fatal("the dead writer still has the lock") })
 			must(t, err)
 			defer unlock()
-			opened, errDataset := s.OpenDataset("rows", "stamp")
+			// Windows would let no child replace a file that is mapped here.
+			file, err := os.ReadFile(s.path("rows.data"))
+			must(t, err)
+			opened, errDataset := parseDataset(file, "stamp")
 			records, errRecords := s.List(Training, "")
 			must(t, errDataset, errRecords)
 			if !slices.Equal(opened.X.(*data.Dense).Values, values) || len(records) != 1 || !bytes.Equal(records[0].Model, record.Model) {
