@@ -100,6 +100,9 @@ func TestLimitsStopEndlessInput(t *testing.T) {
 }
 
 func TestIDsStopAtTheLimitOfCategories(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its inputs must be large to reach the limits")
+	}
 	testenv.Capped(t, 512<<20, 10*time.Second, func() {
 		_, err := readText("id\n"+numbered(1<<20+1, "u%x"), TableOptions{Categorical: []string{"id"}})
 		wantError(t, err, `line 1048578, column "id": there are more different values than the limit of 1048576`)
@@ -107,6 +110,9 @@ func TestIDsStopAtTheLimitOfCategories(t *testing.T) {
 }
 
 func TestWideTableTakesLittleMemory(t *testing.T) {
+	if testing.Short() {
+		t.Skip("its inputs must be large to reach the limits")
+	}
 	const rows, cols = 30, 100_000
 	testenv.Capped(t, 256<<20, 10*time.Second, func() {
 		var text strings.Builder
