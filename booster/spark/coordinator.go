@@ -139,6 +139,8 @@ func (c *coordinator) handle(ctx context.Context, e event) error {
 		if a.members[e.from.Rank] = e.from; !slices.Contains(a.members, nil) {
 			a.deadline = nil
 		}
+	case said.incomplete():
+		return fmt.Errorf("%v sent an incomplete report; build the worker and the driver from one release of Coppice", e.from)
 	case said.Ready:
 		return c.countReady()
 	case said.Round != nil:

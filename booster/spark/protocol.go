@@ -88,6 +88,10 @@ type report struct {
 	Broken  string `json:",omitempty"`
 }
 
+func (r *report) incomplete() bool {
+	return r.Round != nil && (r.Round.History == nil || r.Round.Params == nil) || r.Result != nil && r.Result.History == nil
+}
+
 // result has the model apart, as UBJSON.
 type result struct {
 	booster.Result
