@@ -32,6 +32,8 @@ type sheet struct {
 	// lacksResult is the first formula without a saved result. merged is the lowest range of merged cells.
 	lacksResult, merged string
 	mergedLine          int
+	// zeroResult is the first formula whose result is 0 in a workbook that was not calculated.
+	zeroResult string
 }
 
 // readRows gives add each row that is not empty. Its cells are valid until add returns.
@@ -114,7 +116,7 @@ func (s *sheet) readCell(e element, c *cell) error {
 		return err
 	case c.text == "":
 		if isFormula && kind != "str" && s.lacksResult == "" {
-			s.lacksResult = fmt.Sprintf("row %d, column %d", s.row.line, c.col+1)
+			s.lacksResult = s.place(c)
 		}
 	case kind == "s":
 		index, err := strconv.Atoi(c.text)
@@ -125,10 +127,15 @@ func (s *sheet) readCell(e element, c *cell) error {
 	case kind == "b":
 		c.text = strconv.FormatBool(c.text != "0" && c.text != "false")
 	case kind == "" || kind == "n":
+		if isFormula && c.text == "0" && s.book.uncalculated && s.zeroResult == "" {
+			s.zeroResult = s.place(c)
+		}
 		s.readNumber(e.attr("s"), c)
 	}
 	return nil
 }
+
+func (s *sheet) place(c *cell) string { return fmt.Sprintf("row %d, column %d", s.row.line, c.col+1) }
 
 func (s *sheet) readNumber(style string, c *cell) {
 	c.isNumber = true

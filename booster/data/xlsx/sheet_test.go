@@ -98,6 +98,9 @@ func TestEqualsCSV(t *testing.T) {
 			parts{sheet: sheetOf(`t="s">0|code|flag`, `t="s">1|>1.1000000000000001|t="b">1`, `Rom|>9007199254740993|t="b">0`)},
 			table.Options{Categorical: []string{"code", "flag"}}, "y,code,flag\nOslo,1.1,true\nRom,9007199254740993,false",
 		},
+		"escapes": {
+			parts{sheet: sheetOf("face", "_xD83D__xDE00_", "_xD83D__xDE0E_", "_x005F_x0041_")}, table.Options{}, "face\n\U0001F600\n\U0001F60E\n_x0041_",
+		},
 		"typed decimal commas": {parts{sheet: sheetOf(append(long, ">2|1.234")...)}, table.Options{Decimal: ','}, longText + "2;1234"},
 	} {
 		want, err := data.ReadCSVFrom(strings.NewReader(c.csv), "t.csv", data.TableOptions(c.options))
@@ -117,6 +120,25 @@ func TestWarnings(t *testing.T) {
 	d, err := parts{sheet: rows + `<mergeCells><mergeCell ref="A2:A3"/><mergeCell ref="A1:B1"/></mergeCells>`}.read(t, table.Options{})
 	if err != nil || len(d.Warnings) != 2 || !strings.Contains(d.Warnings[0], "row 3, column 2") || !strings.Contains(d.Warnings[1], "A2:A3") {
 		t.Errorf("got %+v, %v", d, err)
+	}
+}
+
+// XlsxWriter saves 0 as the result of every formula, and asks whoever opens the workbook to calculate it.
+func TestWarnsOfZerosThatWereNotCalculated(t *testing.T) {
+	const uncalculated = `<calcPr fullCalcOnLoad="1"/>`
+	for _, c := range []struct{ calculation, cell, want string }{
+		{uncalculated, ">0</v><f>A3</f><v>", "row 3, column 2"},
+		{uncalculated, ">3</v><f>A3</f><v>", ""},
+		{uncalculated, ">0", ""},
+		{`<calcPr calcId="191029"/>`, ">0</v><f>A3-3</f><v>", ""},
+	} {
+		d, err := parts{book: plainBook + c.calculation, sheet: sheetOf("x|y", ">1|>2", ">3|"+c.cell)}.read(t, table.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(d.Warnings, "\n"); (got == "") != (c.want == "") || !strings.Contains(got, c.want) {
+			t.Errorf("%s with %s: got the warnings %q", c.cell, c.calculation, got)
+		}
 	}
 }
 

@@ -27,6 +27,8 @@ type workbook struct {
 	sheets   []sheetInfo
 	from1904 bool
 	strings  []string
+	// uncalculated says that its writer left the formulas to the spreadsheet program that opens it.
+	uncalculated bool
 	// dateStyles says of each style of cell whether it shows a date.
 	dateStyles []bool
 }
@@ -132,7 +134,9 @@ func (w *workbook) readContents(d *document) error {
 	return d.walk(func(e element) error {
 		switch e.Name.Local {
 		case "workbookPr":
-			w.from1904 = e.attr("date1904") == "1" || e.attr("date1904") == "true"
+			w.from1904 = e.isSet("date1904")
+		case "calcPr":
+			w.uncalculated = e.isSet("fullCalcOnLoad")
 		case "sheets":
 			return d.each("sheet", func(e element) error {
 				if l, state := w.links[e.attr("id")], e.attr("state"); l.kind != "chartsheet" {

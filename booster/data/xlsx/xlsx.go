@@ -105,6 +105,9 @@ func (r *reader) read(part string) (*table.Dataset, error) {
 	if s.lacksResult != "" {
 		r.builder.Warn("formulas without a saved result, as in %s, were read as missing; open the workbook in a spreadsheet program and save it", s.lacksResult)
 	}
+	if s.zeroResult != "" {
+		r.builder.Warn("formulas that may never have been calculated, as in %s, were read as the 0 that was saved for them; recalculate the workbook in a spreadsheet program and save it", s.zeroResult)
+	}
 	if r.firstLine > 0 && s.mergedLine >= r.firstLine {
 		r.builder.Warn("of merged cells, like %s, only the first has the value and the others are missing; unmerge and fill them", table.Quote(s.merged))
 	}

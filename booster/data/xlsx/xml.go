@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/coppice-ml/coppice/internal/csvtext"
 )
@@ -53,6 +54,8 @@ func (e element) attr(name string) string {
 	}
 	return ""
 }
+
+func (e element) isSet(name string) bool { return e.attr(name) == "1" || e.attr(name) == "true" }
 
 // walk reads to the end of the current element. It gives each child to visit, which may walk it in turn.
 // Without visit, it adds the element's text to d.text.
@@ -110,7 +113,7 @@ func (d *document) richText() error {
 }
 
 var (
-	escaped  = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
+	escaped  = regexp.MustCompile(`(_x[0-9A-Fa-f]{4}_)+`)
 	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
 
@@ -118,10 +121,17 @@ var (
 func (d *document) takeText() string {
 	text := string(d.text)
 	if d.text = d.text[:0]; strings.Contains(text, "_x") || strings.Contains(text, "\r") {
-		text = lineEnds.Replace(escaped.ReplaceAllStringFunc(text, func(escape string) string {
-			code, _ := strconv.ParseInt(escape[2:6], 16, 32) // The pattern has checked it.
-			return string(rune(code))
-		}))
+		text = lineEnds.Replace(escaped.ReplaceAllStringFunc(text, unescape))
 	}
 	return string(csvtext.Trim([]byte(text)))
+}
+
+// unescape reads a series of escapes together, because they are UTF-16, in which a character may take two.
+func unescape(escapes string) string {
+	var units []uint16
+	for ; escapes != ""; escapes = escapes[len("_x0000_"):] {
+		unit, _ := strconv.ParseUint(escapes[2:6], 16, 16) // The pattern has checked it.
+		units = append(units, uint16(unit))
+	}
+	return string(utf16.Decode(units))
 }
