@@ -52,6 +52,12 @@ func TestRedirectedOutputKeepsWhatItHolds(t *testing.T) {
 	mustHold(t, path, "abcde")
 }
 
+func TestFileBehindProcIsReplaced(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, WriteBytes("/proc/self/cwd/file", []byte("old")), WriteBytes("/proc/self/cwd/file", []byte("new")))
+	mustHold(t, "file", "new")
+}
+
 func TestNamedPipeIsWrittenThrough(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "pipe")
 	must(t, syscall.Mkfifo(path, 0o600))

@@ -28,7 +28,7 @@ type target struct {
 func locate(path string) (target, error) {
 	const maxLinks = 40
 	for range maxLinks {
-		if standardStream(path) != nil || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/") {
+		if standardStream(path) != nil || isDescriptor(path) {
 			return target{path: path, stream: true}, nil
 		}
 		dir, _ := filepath.Split(path)
@@ -57,6 +57,12 @@ func inspect(to target) (target, error) {
 	}
 	to.old, to.stream = old, !old.Mode().IsRegular()
 	return to, nil
+}
+
+// isDescriptor is false for an ordinary file that is reached through /proc, as in /proc/self/cwd/model.json.
+func isDescriptor(path string) bool {
+	dir, _ := filepath.Split(path)
+	return dir == "/dev/fd/" || strings.HasPrefix(dir, "/proc/") && strings.HasSuffix(dir, "/fd/")
 }
 
 func standardStream(path string) *os.File {
