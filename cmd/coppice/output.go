@@ -52,6 +52,15 @@ func checkCSVOutput(path string, inputs ...string) error {
 	return checkResult(path, inputs...)
 }
 
+// isBlankOutput reports whether path is a stream or an empty file, whose name need not say what it will hold.
+func isBlankOutput(path string) bool {
+	if path == "-" || path == "/dev/stdout" {
+		return true
+	}
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() && (!info.Mode().IsRegular() || info.Size() == 0)
+}
+
 // headOf returns the start of a regular file, and nothing for anything else.
 func headOf(path string, size int64) []byte {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {

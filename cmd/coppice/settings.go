@@ -19,6 +19,8 @@ type settings struct {
 	paramsFile                      string
 	rounds, earlyStopping, logEvery int
 	evalTrain                       bool
+	// paramsText keeps what paramsFile held, since a pipe can be read only once.
+	paramsText []byte
 }
 
 func (s *settings) addFlags(cmd *cobra.Command) {
@@ -47,14 +49,15 @@ func (s *settings) check() (params booster.Params, err error) {
 	}
 	s.table.Threads = s.threads
 	if s.paramsFile != "" {
-		text, err := readFile(s.paramsFile)
-		if err != nil {
-			return params, err
+		if s.paramsText == nil {
+			if s.paramsText, err = readFile(s.paramsFile); err != nil {
+				return params, err
+			}
 		}
-		if !json.Valid(text) || isModel(text) {
+		if !json.Valid(s.paramsText) || isModel(s.paramsText) {
 			return params, fmt.Errorf(`%s is not a JSON object of parameters, such as {"eta": 0.1}`, s.paramsFile)
 		}
-		if err := json.Unmarshal(text, &params); err != nil {
+		if err := json.Unmarshal(s.paramsText, &params); err != nil {
 			return params, fmt.Errorf("%s: %w", s.paramsFile, err)
 		}
 	}

@@ -51,7 +51,7 @@ func (v *viewing) run(stdout io.Writer, modelPath string) (err error) {
 	switch {
 	case v.out == "":
 		return usagef("name the page to write with -o, such as -o model.html")
-	case v.out != "-" && !slices.Contains([]string{".html", ".htm"}, strings.ToLower(filepath.Ext(v.out))):
+	case !slices.Contains([]string{".html", ".htm"}, strings.ToLower(filepath.Ext(v.out))) && !isBlankOutput(v.out):
 		return usagef("-o names the page to write, so it must end in .html, and %s does not", v.out)
 	case modelPath == "" && (v.rows != "" || v.history != ""):
 		return usagef("--data and --history need a MODEL")

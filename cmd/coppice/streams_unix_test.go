@@ -1,0 +1,35 @@
+//go:build unix
+
+package main
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestParametersComeFromAPipe(t *testing.T) {
+	inLoanFolder(t)
+	cmd := asProcess(t, "train train.csv -l outcome -n 2 -o piped.json --params /dev/stdin")
+	cmd.Stdin = strings.NewReader(`{"eta": 0.05}`)
+	if said, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, said)
+	}
+	coppice(t, "train train.csv -l outcome -n 2 -o given.json -p eta=0.05")
+	if read(t, "piped.json") != read(t, "given.json") {
+		t.Error("the parameters in the pipe did not shape the model")
+	}
+}
+
+func TestPageNeedsNoEndingWhereNothingIsLost(t *testing.T) {
+	inLoanFolder(t)
+	page := coppice(t, "view -o -").stdout
+	if got, err := asProcess(t, "view -o /dev/stdout").Output(); err != nil || string(got) != page {
+		t.Errorf("/dev/stdout got %d of %d bytes: %v", len(got), len(page), err)
+	}
+	coppice(t, "view -o /dev/null")
+	write(t, "tmp.1", "")
+	if coppice(t, "view -o tmp.1"); read(t, "tmp.1") != page {
+		t.Error("the empty file does not hold the page")
+	}
+	wantAll(t, attempt(t, "view -o train.csv").stderr, "must end in .html")
+}
