@@ -92,6 +92,14 @@ Results go to standard output; progress and messages go to standard error.`,
 	return root
 }
 
+// outliveReader keeps a closed pipe from ending the process until release is called. Ctrl-C also ends
+// the tee behind a run, which must still save its rounds.
+func outliveReader() (release func()) {
+	broken := make(chan os.Signal, 1)
+	signal.Notify(broken, syscall.SIGPIPE)
+	return func() { signal.Stop(broken) }
+}
+
 // interruptible returns a context that the first Ctrl-C cancels. The second ends the process.
 func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}

@@ -200,6 +200,7 @@ func (t *sparkTraining) run(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
+	defer outliveReader()()
 	bar := progress{con: t.con, every: t.logEvery}
 	opts.OnStatus = func(status string) { t.con.note("%s", strings.ToUpper(status[:1])+status[1:]) }
 	opts.OnRound = func(round *booster.Round) error {

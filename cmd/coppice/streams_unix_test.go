@@ -3,6 +3,9 @@
 package main
 
 import (
+	"bufio"
+	"errors"
+	"os"
 	"strings"
 	"testing"
 )
@@ -32,4 +35,25 @@ func TestPageNeedsNoEndingWhereNothingIsLost(t *testing.T) {
 		t.Error("the empty file does not hold the page")
 	}
 	wantAll(t, attempt(t, "view -o train.csv").stderr, "must end in .html")
+}
+
+func TestInterruptSavesThoughNobodyReadsTheMessages(t *testing.T) {
+	inLoanFolder(t)
+	cmd := asProcess(t, "train train.csv -l outcome -o m.json --history h.json -n 100000000 --log-every 1")
+	pipe, err := cmd.StderrPipe()
+	if err != nil || cmd.Start() != nil {
+		t.Fatal("the command did not start", err)
+	}
+	for lines := bufio.NewScanner(pipe); !strings.HasPrefix(lines.Text(), "round "); {
+		if !lines.Scan() {
+			t.Fatal("no round was logged")
+		}
+	}
+	if err := errors.Join(pipe.Close(), cmd.Process.Signal(os.Interrupt)); err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != exitInterrupted {
+		t.Errorf("it ended with %v", err)
+	}
+	coppice(t, "view m.json --history h.json -o page.html")
 }

@@ -98,6 +98,7 @@ func (t *training) run(ctx context.Context, path string) error {
 		bar.round(round.Done, round.Total, func() []string { return scoresAt(round.History, round.Done) })
 		return nil
 	}
+	defer outliveReader()()
 	ctx, stop := interruptible(ctx)
 	defer stop()
 	t.con.status("Binning the features")
