@@ -100,9 +100,6 @@ func TestLimitsStopEndlessInput(t *testing.T) {
 }
 
 func TestIDsStopAtTheLimitOfCategories(t *testing.T) {
-	if testing.Short() {
-		t.Skip("its inputs must be large to reach the limits")
-	}
 	testenv.Capped(t, 512<<20, 10*time.Second, func() {
 		_, err := readText("id\n"+numbered(1<<20+1, "u%x"), TableOptions{Categorical: []string{"id"}})
 		wantError(t, err, `line 1048578, column "id": there are more different values than the limit of 1048576`)

@@ -45,8 +45,12 @@ func child(t *testing.T) *exec.Cmd {
 // call Capped once in a test or subtest, and make large inputs inside body or as streams.
 //
 // Only Linux enforces the caps, and not under the race detector. Elsewhere body runs without them.
+// With -short the test is skipped.
 func Capped(t *testing.T, memory int64, cpu time.Duration, body func()) {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("its inputs must be large to reach the limits")
+	}
 	if isChild(t) {
 		check, err := setCaps(memory, cpu)
 		if err == nil {

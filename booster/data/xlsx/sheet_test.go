@@ -143,9 +143,6 @@ func TestWarnsOfZerosThatWereNotCalculated(t *testing.T) {
 }
 
 func TestDamageAndLimits(t *testing.T) {
-	if testing.Short() {
-		t.Skip("its inputs must be large to reach the limits")
-	}
 	testenv.Capped(t, 512<<20, 15*time.Second, func() {
 		sound := sheetOf("x|y", ">1|>2", ">3|>4")
 		for _, c := range []struct{ sheet, want string }{
