@@ -63,10 +63,14 @@ func TestKilledRunResumesToTheSameBytes(t *testing.T) {
 				t.Fatal(err)
 			}
 			names, _ := filepath.Glob(filepath.Join(dir, "round-*"))
-			if _, err := fmt.Sscanf(filepath.Base(names[len(names)-1]), "round-%d.", &saved); err != nil || len(names) > 4 {
+			if _, err := fmt.Sscanf(filepath.Base(names[len(names)-1]), "round-%d.", &saved); err != nil {
 				t.Fatalf("the folder holds %v", names)
 			}
 			got := train(copied, saved+1, func(done int) { first = cmp.Or(first, done) })
+			// Each kill between a save and its clean-up leaves one more, until a save goes through.
+			if left, _ := filepath.Glob(filepath.Join(copied, "round-*")); len(left) > 3 {
+				t.Errorf("after a whole save the folder holds %v", left)
+			}
 			if first != saved+1 || len(got.Warnings) > 0 {
 				t.Errorf("after %d rounds were saved, round %d came first; warnings: %q", saved, first, got.Warnings)
 			}
