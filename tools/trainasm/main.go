@@ -16,6 +16,7 @@ func main() {
 	accumulate()
 	accumulateWide()
 	gather()
+	sumOrKeep()
 	interleave()
 	widen()
 	divide("divideAVX2", 1)
@@ -41,7 +42,7 @@ func function(name, signature string) {
 func param(name string) Register { return Load(Param(name), GP64()) }
 
 // repeat runs body with a counter from 0 to count, which is above 0.
-func repeat(label string, count Register, step uint64, body func(i GPVirtual)) {
+func repeat(label string, count Op, step uint64, body func(i GPVirtual)) {
 	i := GP64()
 	XORL(i.As32(), i.As32())
 	Label(label)

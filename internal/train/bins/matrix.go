@@ -64,11 +64,6 @@ func (m *Matrix) List(list int32) (rows []int32, codes []uint16) {
 	return m.ListRows[from:to], m.ListCodes[from:to]
 }
 
-// ListedCode returns a row's code in a list.
-func (m *Matrix) ListedCode(list int32, row int) int32 {
-	return treemath.ListedCode(m.Lists[list], m.ListRows, m.ListCodes, int32(m.Rows), int32(row))
-}
-
 // ListEntries is the number of entries that the lists of a matrix will have, and that of the longest.
 func (b *Binner) ListEntries(l *Layout, x model.Matrix) (entries, longest int) {
 	if len(l.Lists) == 0 {

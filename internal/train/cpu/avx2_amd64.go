@@ -14,6 +14,9 @@ func accumulateWideAVX2(hist *int64, cells *uint16, pairs *int32, count int, nex
 func gatherAVX2(cells *uint64, width int, gathered *int32, words *uint64, rowBytes int, pairs *int32, rows *uint32, count int)
 
 //go:noescape
+func sumOrKeepAVX2(hist *int64, kept *int32, rows *int32, next *int32, codes *uint16, count int, pairs *int32, places *int16, summed int) int
+
+//go:noescape
 func interleaveAVX2(out *uint64, stride int, columns *[8]*uint8, count int)
 
 //go:noescape

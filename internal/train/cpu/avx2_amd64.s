@@ -582,6 +582,50 @@ count1row:
 	JLT   count1row
 	RET
 
+// func sumOrKeepAVX2(hist *int64, kept *int32, rows *int32, next *int32, codes *uint16, count int, pairs *int32, places *int16, summed int) int
+// Requires: AVX, BMI, MMX+
+TEXT ·sumOrKeepAVX2(SB), NOSPLIT, $0-80
+	MOVQ hist+0(FP), AX
+	MOVQ kept+8(FP), CX
+	MOVQ rows+16(FP), DX
+	MOVQ next+24(FP), BX
+	MOVQ codes+32(FP), SI
+	MOVQ pairs+48(FP), DI
+	MOVQ places+56(FP), R8
+	XORL R9, R9
+
+entries:
+	MOVL       (BX)(R9*4), R10
+	PREFETCHT0 (DI)(R10*8)
+	PREFETCHT0 (R8)(R10*2)
+	MOVL       (DX)(R9*4), R10
+	MOVQ       (DI)(R10*8), R11
+	MOVWQSX    (R8)(R10*2), R10
+	MOVWLZX    (SI)(R9*2), R12
+	MOVQ       R11, (CX)
+	MOVW       R10, 8(CX)
+	MOVW       R12, 10(CX)
+	MOVQ       summed+64(FP), R13
+	SUBQ       R10, R13
+	NEGQ       R13
+	SBBQ       R13, R13
+	ANDNQ      R11, R13, R11
+	VMOVQ      R11, X0
+	VPMOVSXDQ  X0, X0
+	SHLL       $0x04, R12
+	VPADDQ     (AX)(R12*1), X0, X0
+	VMOVDQU    X0, (AX)(R12*1)
+	SARQ       $0x3f, R10
+	ANDNQ      R13, R10, R13
+	ANDL       $0x0c, R13
+	ADDQ       R13, CX
+	ADDQ       $0x01, R9
+	CMPQ       R9, count+40(FP)
+	JLT        entries
+	SUBQ       kept+8(FP), CX
+	MOVQ       CX, ret+72(FP)
+	RET
+
 // func interleaveAVX2(out *uint64, stride int, columns *[8]*uint8, count int)
 // Requires: AVX
 TEXT ·interleaveAVX2(SB), NOSPLIT, $0-32

@@ -88,6 +88,7 @@ func (b *backend) peak(binner *bins.Binner, slotBytes int) (_ func(f engine.Foot
 	}
 	if len(b.layout.Lists) > 0 {
 		fixed += 2 * rows
+		threadBytes += 2 * maxBlockRows
 	}
 	if b.job.Refit != nil {
 		fixed += residualBytes * rows

@@ -21,6 +21,7 @@ type lookahead struct {
 // kernels are the inner loops. All implementations give the same trees.
 type kernels interface {
 	jointKernels
+	listKernels
 	samplingKernels
 	// accumulate adds pairs[i] to one bin in each of the 1 to 8 columns of hist. Byte c of cells[i],
 	// counted from the lowest, is the bin in column c. cells has one more word than there are pairs.

@@ -12,7 +12,7 @@ import (
 )
 
 func fastestKernels() kernels {
-	if cpu.X86.HasAVX2 && cpu.X86.HasBMI2 && cpu.X86.HasFMA {
+	if cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasFMA {
 		return avx2{}
 	}
 	return portable{}

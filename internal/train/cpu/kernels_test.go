@@ -19,6 +19,7 @@ func TestKernelsEqualTheirTwins(t *testing.T) {
 		kernel("accumulate", accumulateTwins),
 		kernel("accumulateWide", accumulateWideTwins),
 		kernel("gather", gatherTwins),
+		kernel("sumOrKeep", sumOrKeepTwins),
 		kernel("interleave", interleaveTwins),
 		kernel("widen", widenTwins),
 		kernel("divide", func(c *twins.Case, k kernels) { divideTwins(c, 256, k.divide) }),
@@ -85,6 +86,21 @@ func gatherTwins(c *twins.Case, k kernels) {
 	stride := width + c.IntN(3)
 	words := twins.Buffer(c, (rows-1)*stride+width, c.Uint64)
 	k.gather(twins.Buffer[cellRun](c, width, nil), twins.Buffer[pair](c, c.Length, nil), words, stride, anyPairs(c, rows), below[uint32](c, c.Length, rows))
+}
+
+func sumOrKeepTwins(c *twins.Case, k kernels) {
+	const rows, nodes = 70, 3
+	bins := 2 << c.IntN(9)
+	if c.Length == 33 {
+		bins = 1 << 16
+	}
+	// Another list may follow this one.
+	stored := twins.Buffer(c, c.Length+c.IntN(40), func() int32 { return c.Int32N(rows) })[:c.Length]
+	places := twins.Buffer(c, rows, func() int16 { return int16(c.IntN(nodes+1) - 1) })
+	kept := twins.Buffer[listEntry](c, c.Length, nil)
+	count := k.sumOrKeep(guardedHistogram(c, bins), kept, stored, below[uint16](c, c.Length, bins), anyPairs(c, rows), places, c.IntN(nodes+1))
+	clear(kept[count:])
+	c.Result(count)
 }
 
 func interleaveTwins(c *twins.Case, k kernels) {

@@ -1,18 +1,44 @@
 package cpu
 
 import (
+	"slices"
+
 	"github.com/coppice-ml/coppice/internal/formula/treemath"
+	"github.com/coppice-ml/coppice/internal/train/bins"
 	"github.com/coppice-ml/coppice/internal/train/team"
 )
 
-// listScratch is a thread's space for searching lists.
+// listScratch is a thread's space for lists.
 type listScratch struct {
 	// ends holds where each node's entries end in sorted.
 	ends    []int32
 	entries []listEntry
 	sorted  []listEntry
+	// codes is a list laid out as a block's column.
+	codes []uint16
 }
 
+// column lays out a list as the wide column of the block that begins at first. Only the given rows are sure to have their codes.
+func (l *listScratch) column(matrix *bins.Matrix, list int32, first int, rows []uint16) []uint16 {
+	stored, codes := matrix.List(list)
+	if len(stored) == matrix.Rows {
+		return codes[first:]
+	}
+	if l.codes == nil {
+		l.codes = make([]uint16, maxBlockRows)
+	}
+	column, absent := (*[maxBlockRows]uint16)(l.codes), uint16(matrix.Lists[list].Absent)
+	for _, row := range rows {
+		column[row] = absent
+	}
+	from, _ := slices.BinarySearch(stored, int32(first))
+	for at := from; at < len(stored) && int(stored[at])-first < maxBlockRows; at++ {
+		column[int(stored[at])-first] = codes[at]
+	}
+	return column[:]
+}
+
+// listEntry is a stored value of a row. tools/trainasm knows the order of the fields.
 type listEntry struct {
 	pair pair
 	// place is that of the row's node.
@@ -127,7 +153,7 @@ func (b *backend) searchList(w *scratch, list int32, largest int) {
 	}
 	w.tally.reserve(bins)
 	hist := w.tally.sums[:bins]
-	entries := sumOrKeep(hist, gatherEntries(l.entries, rows, codes, b.pairs, b.step.frontierOf), int16(largest))
+	entries := l.entries[:b.sumOrKeep(hist, l.entries, rows, codes, b.pairs, b.step.frontierOf, largest)]
 	if largest < len(b.step.frontier) {
 		hist[absent] = hist[absent].Plus(b.nodes[b.step.frontier[largest]].Sum.Minus(total(hist)))
 		w.search.feature(largest, feature, hist, nil)
@@ -156,27 +182,28 @@ func (b *backend) searchList(w *scratch, list int32, largest int) {
 	}
 }
 
-// gatherEntries does nothing else, so that many of its scattered loads are under way at once.
-func gatherEntries(entries []listEntry, rows []int32, codes []uint16, pairs []pair, frontierOf []int16) []listEntry {
-	entries, codes = entries[:len(rows)], codes[:len(rows)]
-	for i, row := range rows {
-		entries[i] = listEntry{pairs[row], frontierOf[row], codes[i]}
-	}
-	return entries
+// listKernels is the inner loop of lists.
+type listKernels interface {
+	// sumOrKeep adds to hist the entries of the node at the place summed. It writes those of the frontier's other
+	// nodes to kept, whose rest it may overwrite, and counts them.
+	sumOrKeep(hist []treemath.Sum, kept []listEntry, rows []int32, codes []uint16, pairs []pair, places []int16, summed int) int
 }
 
-// sumOrKeep adds the entries of the node at one place to hist, and returns those of the frontier's other nodes.
-func sumOrKeep(hist []treemath.Sum, entries []listEntry, summed int16) []listEntry {
-	kept := 0
-	for i := range entries {
-		if entry := &entries[i]; entry.place == summed {
-			hist[entry.code] = hist[entry.code].Plus(entry.pair.sum())
-		} else {
-			entries[kept] = *entry
-			kept += oneIf(entry.place >= 0)
-		}
+func (portable) sumOrKeep(hist []treemath.Sum, kept []listEntry, rows []int32, codes []uint16, pairs []pair, places []int16, summed int) int {
+	// The first loop does nothing else, so that many of its scattered loads are under way at once.
+	kept, codes = kept[:len(rows)], codes[:len(rows)]
+	for i, row := range rows {
+		kept[i] = listEntry{pairs[row], places[row], codes[i]}
 	}
-	return entries[:kept]
+	count := 0
+	for _, entry := range kept {
+		own, bin := oneIf(int(entry.place) == summed), &hist[entry.code]
+		bin.G += int64(entry.pair.G) & -int64(own)
+		bin.H += int64(entry.pair.H) & -int64(own)
+		kept[count] = entry
+		count += oneIf(entry.place >= 0) - own
+	}
+	return count
 }
 
 // summarize returns the bins that one node's entries use, as takeUsed does. The node's rows add up to

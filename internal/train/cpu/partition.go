@@ -31,10 +31,7 @@ func (b *backend) route(w *scratch, codes *bins.Matrix, first int, rows []uint16
 	right := 0
 	switch {
 	case flat.Column < 0:
-		for i, row := range rows {
-			rows[i-right], w.spare[right] = row, row
-			right += int(treemath.Side(flat, set, codes.ListedCode(^flat.Column, first+int(row))))
-		}
+		right = b.divideWide(rows, w.lists.column(codes, ^flat.Column, first, rows), w.divider(flat, set), w.spare[:])
 	case flat.Column >= treemath.FirstWide:
 		right = b.divideWide(rows, codes.WideColumn(flat.Column - treemath.FirstWide)[first-codes.First:], w.divider(flat, set), w.spare[:])
 	default:
