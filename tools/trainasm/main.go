@@ -186,6 +186,22 @@ func quantize() {
 	leave()
 }
 
+// runningSums adds the next four bins to running, and moves hist past them. It returns the sums after each bin.
+func runningSums(hist Register, running VecVirtual) (grads, hessians VecVirtual) {
+	even, odd := YMM(), YMM()
+	VPADDQ(Mem{Base: hist}, running, even.AsX())
+	VPADDQ(Mem{Base: hist, Disp: 16}, even.AsX(), odd.AsX())
+	VPADDQ(Mem{Base: hist, Disp: 32}, odd.AsX(), running)
+	VINSERTI128(Imm(1), running, even, even)
+	VPADDQ(Mem{Base: hist, Disp: 48}, running, running)
+	VINSERTI128(Imm(1), running, odd, odd)
+	ADDQ(Imm(64), hist)
+	grads, hessians = YMM(), YMM()
+	VPUNPCKLQDQ(odd, even, grads)
+	VPUNPCKHQDQ(odd, even, hessians)
+	return grads, hessians
+}
+
 // roughScores takes a multiple of 4 bins, whose running sums stay below 2^51 so that adding the bits
 // of 1.5*2^52 converts them. start is the sum before the first bin, and terms holds the node's
 // gradient, its Hessian, lambda and the least Hessian of a child.
@@ -199,17 +215,8 @@ func roughScores() {
 		VBROADCASTSD(Mem{Base: terms, Disp: 8 * at}, term)
 	}
 	repeat("bins", param("count"), 4, func(i GPVirtual) {
-		even, odd := YMM(), YMM()
-		VPADDQ(Mem{Base: hist}, running, even.AsX())
-		VPADDQ(Mem{Base: hist, Disp: 16}, even.AsX(), odd.AsX())
-		VPADDQ(Mem{Base: hist, Disp: 32}, odd.AsX(), running)
-		VINSERTI128(Imm(1), running, even, even)
-		VPADDQ(Mem{Base: hist, Disp: 48}, running, running)
-		VINSERTI128(Imm(1), running, odd, odd)
-		ADDQ(Imm(64), hist)
-		leftGrad, leftCurve, rightGrad, rightCurve := YMM(), YMM(), YMM(), YMM()
-		VPUNPCKLQDQ(odd, even, leftGrad)
-		VPUNPCKHQDQ(odd, even, leftCurve)
+		leftGrad, leftCurve := runningSums(hist, running)
+		rightGrad, rightCurve := YMM(), YMM()
 		VSUBPD(shift, leftGrad, leftGrad)
 		VSUBPD(shift, leftCurve, leftCurve)
 		VSUBPD(leftGrad, grad, rightGrad)
