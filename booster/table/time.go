@@ -1,10 +1,13 @@
 package table
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/coppice-ml/coppice/internal/fault"
@@ -61,16 +64,33 @@ func (t *Table) SplitAt(column, moment string) (before, after *Table) {
 			if row := slices.Index(c.Ints, frame.NoInt); row >= 0 {
 				return nil, fmt.Errorf("column %s lacks a date in row %d, which so belongs to neither side; use DropMissing", fault.Quote(column), row)
 			}
-			limit, name := at.UnixMicro(), " from "
-			if early {
-				name = " before "
-			}
+			limit := at.UnixMicro()
 			part := *rowsWhere(f.Rows, func(row int) bool { return (c.Ints[row] < limit) == early }).of(f)
-			part.Name += name + moment
+			part.Name = periodName(f.Name, moment, early)
 			return &part, nil
 		})
 	}
 	return side(true), side(false)
+}
+
+var periodSuffix = regexp.MustCompile(`(?: from (\d{4}-[-\d :]*\d))?(?: before (\d{4}-[-\d :]*\d))?$`)
+
+// periodName names one side of a split. A table that is split again keeps only its narrowest bounds.
+func periodName(name, moment string, early bool) string {
+	bounds := periodSuffix.FindStringSubmatch(name)
+	name, from, before := strings.TrimSuffix(name, bounds[0]), bounds[1], bounds[2]
+	if early {
+		before = min(cmp.Or(before, moment), moment)
+	} else {
+		from = max(from, moment)
+	}
+	if from != "" {
+		name += " from " + from
+	}
+	if before != "" {
+		name += " before " + before
+	}
+	return name
 }
 
 // Lag is the value of a column so many rows earlier, among the rows that agree in the columns by. It goes by
