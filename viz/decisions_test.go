@@ -31,6 +31,8 @@ func TestPlotsOfDecisionsGiveTheirFigures(t *testing.T) {
 	classifier := stump(model.Objective{Name: "binary:logistic"}, 0.5, []float32{-2}, []float32{-1})
 	decided := stump(classifier.Objective, 0.5, []float32{-2}, []float32{-1})
 	decided.Threshold = 0.2
+	boolean := stump(classifier.Objective, 0.5, []float32{-2}, []float32{-1})
+	boolean.Features[0].Reading = &model.Reading{LabelKind: model.Boolean}
 	quantiles := model.Objective{Name: "reg:quantileerror", Params: map[string]string{"quantile_alpha": "[0.05,0.95]"}}
 	band := stump(quantiles, 0, []float32{-0.5, 0.5}, []float32{0.5, 1.5})
 	shuffled, err := metric.PermutationImportance(classifier, rows, metric.PermutationOptions{Score: "auc"})
@@ -43,6 +45,7 @@ func TestPlotsOfDecisionsGiveTheirFigures(t *testing.T) {
 		"F1 0.8.":                  Threshold(classifier, rows, booster.Goal{}),
 		"cost a row 0.625":         Threshold(classifier, rows, booster.Goal{FalseAlarmCost: 1, MissCost: 10}),
 		"Accuracy 62.5%":           Confusion(classifier, rows),
+		"Label true: 0 of 3":       Confusion(boolean, rows),
 		"Accuracy 87.5%":           Confusion(decided, rows),
 		"The 90% band holds 87.5%": Intervals(band, rows, "x"),
 		"mean width 1":             Intervals(band, rows, ""),

@@ -9,7 +9,6 @@ import (
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/table/quantity"
-	"github.com/coppice-ml/coppice/internal/task"
 	"github.com/coppice-ml/coppice/viz/internal/canvas"
 	"github.com/coppice-ml/coppice/viz/internal/treeview"
 )
@@ -33,11 +32,6 @@ func isListed(feature *model.Feature) bool {
 // featureAxis is an axis for the values of a feature.
 func featureAxis(m *model.Model, feature int) canvas.Axis {
 	return canvas.Axis{Label: m.FeatureName(feature), Kind: quantity.Kind(m.Features[feature].Kind)}
-}
-
-// classNames names the classes of a classifier with one label. It is nil for any other model.
-func classNames(m *model.Model) []string {
-	return task.Of(m.Objective.Name).ClassNames(m.Outputs(), m.Classes)
 }
 
 // labelsOf returns the one label of each row. If there are classes, it is the model's number of one.

@@ -37,7 +37,7 @@ func predictOutput(m *model.Model, t model.Table, output int) ([]float64, error)
 }
 
 func hasProbabilities(m *model.Model) bool {
-	return classNames(m) != nil && task.Of(m.Objective.Name).HasProbabilities()
+	return scores.ClassNames(m) != nil && task.Of(m.Objective.Name).HasProbabilities()
 }
 
 func predictionScale(m *model.Model) string {
@@ -111,7 +111,7 @@ func classify(m *model.Model, d *data.Dataset) (*scored, error) {
 	if err := sample.Check(m, d); err != nil {
 		return nil, err
 	}
-	if classNames(m) == nil {
+	if scores.ClassNames(m) == nil {
 		return nil, fmt.Errorf("it needs a classifier with one label, and this is a %s model with %s", m.Objective.Name, spell.Count(m.Outputs(), "output"))
 	}
 	return score(m, d, scores.New)
@@ -119,7 +119,7 @@ func classify(m *model.Model, d *data.Dataset) (*scored, error) {
 
 // rank is classify, but also takes any model with one output, if the labels are 0 and 1.
 func rank(m *model.Model, d *data.Dataset) (*scored, error) {
-	if sample.Check(m, d) == nil && m.Outputs() == 1 && classNames(m) == nil {
+	if sample.Check(m, d) == nil && m.Outputs() == 1 && scores.ClassNames(m) == nil {
 		return score(m, d, scores.Ranked)
 	}
 	return classify(m, d)

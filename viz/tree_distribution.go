@@ -8,6 +8,7 @@ import (
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/table/quantity"
+	"github.com/coppice-ml/coppice/internal/task/scores"
 	"github.com/coppice-ml/coppice/internal/text/spell"
 	"github.com/coppice-ml/coppice/viz/internal/canvas"
 	"github.com/coppice-ml/coppice/viz/internal/sample"
@@ -111,7 +112,7 @@ func takeDistribution(m *model.Model, tree *model.Tree, view *treeview.View, d *
 }
 
 func (t *treeDistribution) readLabels(m *model.Model, tree *model.Tree, s *sample.Rows) (err error) {
-	classes := classNames(m)
+	classes := scores.ClassNames(m)
 	t.labels, err = labelsOf(m, &s.Dataset, classes)
 	if err != nil {
 		return err

@@ -25,6 +25,7 @@ import (
 	"github.com/coppice-ml/coppice/internal/sys/atomicfile"
 	"github.com/coppice-ml/coppice/internal/table/quantity"
 	"github.com/coppice-ml/coppice/internal/task"
+	"github.com/coppice-ml/coppice/internal/task/scores"
 )
 
 // Options adjusts what is written. The zero value gives the model as it predicts by default.
@@ -102,7 +103,7 @@ func metadata(m *model.Model, predictions []string) (pairs [][2]string) {
 	add("categories", categories)
 	add("kinds", kinds)
 	add("prediction_names", predictions)
-	if classes := task.Of(m.Objective.Name).ClassNames(m.Outputs(), m.Classes); classes != nil {
+	if classes := scores.ClassNames(m); classes != nil {
 		add("classes", classes)
 	}
 	return pairs

@@ -9,6 +9,7 @@ import (
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/table"
 	"github.com/coppice-ml/coppice/internal/task"
+	"github.com/coppice-ml/coppice/internal/task/scores"
 	"github.com/coppice-ml/coppice/internal/text/suggest"
 )
 
@@ -88,10 +89,7 @@ func New(m *model.Model, opts Options) (*Scorer, error) {
 		return nil, err
 	}
 	objective := task.Of(m.Objective.Name)
-	s := &Scorer{model: m, opts: opts, reader: reader, link: objective.ModelLink(m.Attributes), classes: objective.ClassNames(m.Outputs(), m.Classes)}
-	if len(s.classes) == 2 && m.Reading().LabelKind == model.Boolean {
-		s.classes = []string{"false", "true"}
-	}
+	s := &Scorer{model: m, opts: opts, reader: reader, link: objective.ModelLink(m.Attributes), classes: scores.ClassNames(m)}
 	s.names, err = newFieldNames(reader.Fields)
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	pipeline "github.com/coppice-ml/coppice/internal/table"
 	"github.com/coppice-ml/coppice/internal/table/frame"
 	"github.com/coppice-ml/coppice/internal/task"
+	"github.com/coppice-ml/coppice/internal/task/scores"
 )
 
 // Dataset turns the columns into features and labels, as reading them from a file would. The options say which
@@ -71,10 +72,7 @@ func withPredictions(f *frame.Frame, m *model.Model, d *data.Dataset, opts model
 	}
 	columns := slices.Clone(f.Columns)
 	objective := task.Of(m.Objective.Name)
-	classes := objective.ClassNames(m.Outputs(), m.Classes)
-	if len(classes) == 2 && m.Reading().LabelKind == model.Boolean {
-		classes = frame.Booleans
-	}
+	classes := scores.ClassNames(m)
 	classifies := opts.Output == model.Value && classes != nil
 	for col, name := range names {
 		if !classifies || objective.Link != task.Argmax {

@@ -39,6 +39,16 @@ type Rows struct {
 	threshold        float32
 }
 
+// ClassNames names a classifier's classes as its label was written, so false and true for a boolean. It is
+// nil for any other model.
+func ClassNames(m *model.Model) []string {
+	names := task.Of(m.Objective.Name).ClassNames(m.Outputs(), m.Classes)
+	if len(names) == 2 && len(m.Classes) == 0 && m.Reading().LabelKind == model.Boolean {
+		return []string{"false", "true"}
+	}
+	return names
+}
+
 // Takes reports whether the model predicts one class or one number, or quantiles of it.
 func Takes(m *model.Model) bool {
 	objective := task.Of(m.Objective.Name)
@@ -71,7 +81,7 @@ func New(m *model.Model, margins []float32, truth Truth) (*Rows, error) {
 	}
 	objective := task.Of(m.Objective.Name)
 	r := &Rows{
-		Classes: objective.ClassNames(m.Outputs(), m.Classes), Levels: levelsOf(m), Outputs: m.Outputs(),
+		Classes: ClassNames(m), Levels: levelsOf(m), Outputs: m.Outputs(),
 		Margins: margins, Values: slices.Clone(margins), threshold: m.Threshold,
 	}
 	r.hasProbabilities = r.Classes != nil && objective.HasProbabilities()
