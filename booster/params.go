@@ -89,6 +89,11 @@ type Params struct {
 	ColsampleBylevel *float64 `json:"colsample_bylevel,omitempty" default:"1" allow:"(0,1]"`
 	// ColsampleBynode is the share of a level's features that each split sees.
 	ColsampleBynode *float64 `json:"colsample_bynode,omitempty" default:"1" allow:"(0,1]"`
+	// RandomStrength adds noise to the scores by which splits are chosen, so that the early trees try
+	// more features. The noise fades as the model grows. CatBoost's default is 1.
+	RandomStrength *float64 `json:"random_strength,omitempty" default:"0" allow:"[0,)"`
+	// ExtraTrees tries one random threshold of each numeric feature for a split, in place of all.
+	ExtraTrees *bool `json:"extra_trees,omitempty" default:"false"`
 
 	// # Label statistics
 
@@ -98,11 +103,6 @@ type Params struct {
 	CatStatsFrom *int `json:"cat_stats_from,omitempty" default:"0" allow:"[0,)"`
 	// CatStatsSmooth draws each of those means towards that of all rows, as so many more rows would.
 	CatStatsSmooth *float64 `json:"cat_stats_smooth,omitempty" default:"10" allow:"[0,)"`
-	// RandomStrength adds noise to the scores by which splits are chosen, so that the early trees try
-	// more features. The noise fades as the model grows. CatBoost's default is 1.
-	RandomStrength *float64 `json:"random_strength,omitempty" default:"0" allow:"[0,)"`
-	// ExtraTrees tries one random threshold of each numeric feature for a split, in place of all.
-	ExtraTrees *bool `json:"extra_trees,omitempty" default:"false"`
 
 	// # Constraints
 
