@@ -42,6 +42,7 @@ rows anew.`,
 	v.addFoldFlags(cmd)
 	cmd.Flags().StringVar(&v.curves, "curves", "", "write the scores after every round to a CSV `FILE`")
 	v.addFlags(cmd)
+	v.addScoreFlags(cmd.Flags())
 	return cmd
 }
 
@@ -65,6 +66,9 @@ func (v *validation) readFolds(path string, params booster.Params, runs int) (*d
 	v.openAhead(path)
 	ds, groups, err := v.readGrouped(path)
 	if err != nil {
+		return nil, booster.CVOptions{}, err
+	}
+	if err := v.keepOrder(ds, path, v.orderBy); err != nil {
 		return nil, booster.CVOptions{}, err
 	}
 	v.con.note("Read %s: %s", path, describe(ds))
@@ -92,7 +96,7 @@ func (v *validation) run(cmd *cobra.Command, path string) error {
 	bar := progress{con: v.con, every: v.logEvery}
 	opts.OnRound = func(round *booster.CVRound) error {
 		if round.Done == 1 {
-			v.announceObjective(round.Params.Objective, params.Objective == "")
+			v.announceObjective(round.Params, params.Objective == "")
 			v.con.note("Device: %s%s", round.Folds[0].Device, v.cpuReason())
 		}
 		bar.round(round.Done, round.Total, func() []string { return meanScores(round.Curves, round.Done) })

@@ -95,6 +95,49 @@ func TestFoldsInTimeOrder(t *testing.T) {
 	wantAll(t, attempt(t, "cv sales.csv -l sales --order-by dya").stderr, `no column "dya"`)
 }
 
+func TestAnIgnoredColumnStillOrdersTheRows(t *testing.T) {
+	inSalesFolder(t)
+	const rows = " sales.csv -l sales --ignore day --order-by day"
+	wantAll(t, coppice(t, "train"+rows+" -o m.json --split-at 2024-12-01").stderr, "1 feature", "Held out 25 rows")
+	wantAll(t, coppice(t, "train"+rows+" -o m.json --auto --effort low").stderr, "the latest 72 rows, from 2024-10-15")
+	// Without the date, the model of the earlier periods is 120 and then 180 too low for the next.
+	if score := cellNumber(t, parseCSV(t, coppice(t, "cv"+rows+" -k 2 -n 5").stdout)[1][3]); score < 130 {
+		t.Errorf("the RMSE is %v, which takes later rows to reach", score)
+	}
+	wantAll(t, coppice(t, "train sales.csv -l sales -o m.json --ignore price --order-by price --holdout 0.2").stderr, "1 feature", "Held out")
+
+	write(t, "gap.csv", "day,price,sales\n2024-01-01,1,2\n,2,3\n2024-01-03,3,4\n")
+	if got := attempt(t, "train gap.csv -l sales -o m.json --ignore day --order-by day --holdout 0.5").stderr; !strings.HasSuffix(got, "row 2, so that row has no place in time\n") {
+		t.Errorf("a row without a date gave %q", got)
+	}
+}
+
+func TestScoresInLogarithmsSaySo(t *testing.T) {
+	inSalesFolder(t)
+	for _, command := range []string{"cv -n 2", "tune -n 2 --trials 1", "train --auto --effort low -o m.json", "train -n 2 --date-parts month -o m.json"} {
+		wantAll(t, coppice(t, command+" sales.csv -l sales -q -p log_label=true").stderr, "compare logarithms")
+	}
+	wantAll(t, coppice(t, "train sales.csv --from m.json -n 3 --date-parts month -o more.json").stderr, "compare logarithms")
+	wantAll(t, attempt(t, "train sales.csv --from m.json --date-parts year -o more.json").stderr, "--date-parts has year, which m.json lacks")
+}
+
+func TestSegmentsByAFeatureInAnotherCase(t *testing.T) {
+	inLoanFolder(t)
+	coppice(t, "train train.csv -l outcome -n 2 -o m.json")
+	if got, want := coppice(t, "eval m.json test.csv --by HOME").stdout, coppice(t, "eval m.json test.csv --by home").stdout; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	wantAll(t, attempt(t, "eval m.json test.csv --by outcome").stderr, "--by cannot be the label")
+}
+
+func TestABooleanClassIsWrittenAsTextOnRequest(t *testing.T) {
+	t.Chdir(t.TempDir())
+	write(t, "t.csv", "x,paid\n"+strings.Repeat("1,True\n2,False\n", 20))
+	coppice(t, "train t.csv -l paid -n 5 -o m.json")
+	wantAll(t, coppice(t, "predict m.json t.csv --output class").stdout, "class\n1\n0\n")
+	wantAll(t, coppice(t, "predict m.json t.csv --output text").stdout, "class\ntrue\nfalse\n")
+}
+
 func TestSkipUnlabelledGivesTheModelOfTheCleanFile(t *testing.T) {
 	inLoanFolder(t)
 	lines := slices.Collect(strings.Lines(read(t, "train.csv")))

@@ -20,6 +20,7 @@ import (
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/gpu"
 	"github.com/coppice-ml/coppice/internal/fault"
+	"github.com/coppice-ml/coppice/internal/sys/loopback"
 	"github.com/coppice-ml/coppice/internal/text/spell"
 	"github.com/coppice-ml/coppice/internal/train/team"
 )
@@ -134,7 +135,7 @@ type staying struct{ *rabit.Worker }
 func (staying) Shutdown() error { return nil }
 
 func (c *console) warnOfLoopback(ctx context.Context, address string) {
-	if err := cluster.CheckAddress(ctx, address); err != nil {
+	if err := loopback.Check(ctx, address); err != nil {
 		c.warn(err.Error())
 	}
 }

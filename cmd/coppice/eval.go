@@ -85,6 +85,9 @@ func (e *evaluation) run(stdout io.Writer, modelPath, path string) error {
 		return err
 	}
 	defer e.close(e.con)
+	if err := e.checkBy(m); err != nil {
+		return err
+	}
 	e.table.NewClasses = !e.strict
 	ds, err := e.readWithColumn(path, m, e.by)
 	if err != nil {

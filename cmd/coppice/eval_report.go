@@ -9,6 +9,7 @@ import (
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/metric"
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/table/csvtext"
 	"github.com/coppice-ml/coppice/internal/task/scores"
 	"github.com/coppice-ml/coppice/internal/text/spell"
 )
@@ -34,6 +35,30 @@ func withRounds(m *model.Model, rounds int) *model.Model {
 		m.BestRounds = max(rounds, 0)
 	}
 	return m
+}
+
+// checkBy spells --by as the model does, since the reader matches names whatever their case. It refuses a column
+// that has another role.
+func (e *evaluation) checkBy(m *model.Model) error {
+	if e.by == "" || slices.ContainsFunc(m.Features, func(f model.Feature) bool { return f.Name == e.by }) {
+		return nil
+	}
+	isBy := func(name string) bool { return csvtext.Fold(name) == csvtext.Fold(e.by) }
+	if at := slices.IndexFunc(m.Features, func(f model.Feature) bool { return isBy(f.Name) }); at >= 0 {
+		e.by = m.Features[at].Name
+		return nil
+	}
+	labels := e.labels
+	if len(labels) == 0 {
+		labels = m.Reading().Labels
+	}
+	switch {
+	case slices.ContainsFunc(labels, isBy):
+		return usagef("--by cannot be the label; --by-class has a row for each class")
+	case isBy(e.table.Weight), isBy(e.table.Group):
+		return usagef("--by cannot be the column of --weight or --group")
+	}
+	return nil
 }
 
 // readWithColumn reads a file for a model, and one more column unless that is a feature. The column is

@@ -36,3 +36,9 @@ func loadModel(path string) (*model.Model, error) {
 	}
 	return model.Load(path)
 }
+
+// isPipe reports whether an input can be read only once.
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir()
+}

@@ -16,6 +16,7 @@ import (
 	"github.com/coppice-ml/coppice/internal/table/csvtext"
 	"github.com/coppice-ml/coppice/internal/table/quantity"
 	"github.com/coppice-ml/coppice/internal/task"
+	"github.com/coppice-ml/coppice/internal/task/scores"
 )
 
 // batchValues bounds the results that are in memory at once. SHAP interactions can be far larger
@@ -120,7 +121,7 @@ matched by name, and others are ignored. --output chooses what a row holds:
 
   value          the prediction, such as a probability: a column for each class or target
   class          the name of the likeliest class, or the one that the model's threshold gives
-  text           the prediction as the label was written: a date, a time, a duration or a percentage
+  text           the prediction as the label was written, such as a date, a percentage, or true
   margin         the sum of the trees, before a link such as the sigmoid
   leaf           the node that the row reaches in each tree
   contribs       SHAP values: for each output, a column for each feature and one for the bias
@@ -169,7 +170,9 @@ func (p *prediction) run(stdout io.Writer, modelPath, path string) error {
 		header, appendRow = []string{"class"}, classes.appender()
 	}
 	labelKind := table.PredictedKind(m)
-	if p.kind == "text" {
+	if written := scores.ClassNames(m); p.kind == "text" && written != nil {
+		header, appendRow = []string{"class"}, (&classifier{written, m.Class}).appender()
+	} else if p.kind == "text" {
 		appendRow = textAppender(labelKind)
 	} else if unit := numbersOfKind[labelKind]; p.kind == "value" && unit != "" {
 		p.con.note("The predictions are %s; --output text writes them as %s", unit, labelKind.Plural())
@@ -269,6 +272,7 @@ type classifier struct {
 	pick  func(values []float32) int
 }
 
+// classifierOf keeps 0 and 1 for a boolean label, for the scripts that read them.
 func classifierOf(m *model.Model, flag string) (*classifier, error) {
 	objective := task.Of(m.Objective.Name)
 	names := objective.ClassNames(m.Outputs(), m.Classes)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"strings"
 
 	"github.com/coppice-ml/coppice/booster/model"
@@ -55,10 +54,7 @@ func shapeOfTexts(names []string) *shape {
 }
 
 func (p *prediction) checkKeep(path string) error {
-	if len(p.keep) == 0 {
-		return nil
-	}
-	if info, err := os.Stat(path); path == "-" || err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+	if len(p.keep) > 0 && isPipe(path) {
 		return usagef("--keep reads the rows twice, so it needs a file, not a pipe")
 	}
 	return nil

@@ -9,12 +9,13 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/coppice-ml/coppice/booster"
 	"github.com/coppice-ml/coppice/cmd/coppice/internal/paramfile"
 )
 
-// settings are the flags that train and cv share.
+// settings are the flags that train, cv and tune share.
 type settings struct {
 	reader
 	hardware
@@ -33,12 +34,16 @@ func (s *settings) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&s.paramsFile, "params", "", "a JSON `FILE` of XGBoost's or LightGBM's parameters, which -p and flags override")
 	flags.IntVarP(&s.rounds, "rounds", "n", 100, "train for `N` rounds")
 	flags.IntVar(&s.earlyStopping, "early-stopping", 0, "stop after `N` rounds in which the last score did not improve")
-	flags.BoolVar(&s.evalTrain, "eval-train", false, "score the training rows too")
-	flags.IntVar(&s.logEvery, "log-every", 0, "print the scores every `N` rounds")
 	flags.StringSliceVar(&s.table.DateParts, "date-parts", nil, "`PARTS` of each column of dates to add as features, such as month,weekday,hour; the model repeats that")
 	s.hardware.addFlags(cmd)
 	s.reader.addFlags(cmd)
 	_ = cmd.RegisterFlagCompletionFunc("param", completeParam)
+}
+
+// addScoreFlags is for the commands that print scores round by round.
+func (s *settings) addScoreFlags(flags *pflag.FlagSet) {
+	flags.BoolVar(&s.evalTrain, "eval-train", false, "score the training rows too")
+	flags.IntVar(&s.logEvery, "log-every", 0, "print the scores every `N` rounds")
 }
 
 // check validates the flags, and returns the parameters that they give.
@@ -119,10 +124,13 @@ func seedOf(params booster.Params) int {
 }
 
 // announceObjective speaks up, even with --quiet, when nobody asked for the objective.
-func (s *settings) announceObjective(objective string, chosen bool) {
+func (s *settings) announceObjective(params *booster.Params, chosen bool) {
 	if chosen {
-		s.con.say("Objective: %s, chosen from the label (-p objective=NAME sets another)", objective)
+		s.con.say("Objective: %s, chosen from the label (-p objective=NAME sets another)", params.Objective)
 	} else {
-		s.con.note("Objective: %s", objective)
+		s.con.note("Objective: %s", params.Objective)
+	}
+	if params.LogLabel != nil && *params.LogLabel {
+		s.con.say("With log_label these scores compare logarithms; eval --all scores in the label's own units")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -65,6 +66,7 @@ Columns of text become categorical features, and empty cells missing values. Wit
 	t.order.addFlags(cmd)
 	t.auto.addFlags(cmd)
 	t.addFlags(cmd)
+	t.addScoreFlags(flags)
 	flags.StringVar(&t.from, "from", "", "a `MODEL` to continue; --rounds includes its rounds, and by default adds 100")
 	flags.StringVar(&t.checkpoint.Dir, "checkpoint", "", "a `FOLDER` to save the run in as it goes; the same command resumes it")
 	flags.IntVar(&t.checkpoint.Every, "checkpoint-every", 0, "save a checkpoint every `N` rounds (default 10, or more once saving takes a tenth of the time)")
@@ -206,6 +208,11 @@ func (t *training) loadStart(opts *booster.Options) (err error) {
 	if err != nil {
 		return err
 	}
+	for _, part := range t.table.DateParts {
+		if !slices.ContainsFunc(opts.From.Features, func(f model.Feature) bool { return f.Part == part }) {
+			return usagef("--date-parts has %s, which %s lacks; train a new model to use it", part, t.from)
+		}
+	}
 	if had := opts.From.Rounds(); !t.flags.Changed("rounds") {
 		opts.Rounds += had
 	} else if opts.Rounds <= had {
@@ -223,6 +230,9 @@ func (t *training) readSets(path string, params booster.Params, opts *booster.Op
 	}
 	train, err := t.readLabelled(path, like)
 	if err != nil {
+		return nil, err
+	}
+	if err := t.keepOrder(train, path, t.order.column); err != nil {
 		return nil, err
 	}
 	t.con.note("Read %s: %s", path, describe(train))
@@ -243,7 +253,7 @@ func (t *training) readSets(path string, params booster.Params, opts *booster.Op
 	if !t.holdsOut() {
 		return train, nil
 	}
-	train, held, err := t.holdOut(train, params, opts.From)
+	train, held, err := t.holdOut(train, path, params, opts.From)
 	if err != nil {
 		return nil, err
 	}
@@ -257,9 +267,9 @@ func (t *training) readSets(path string, params booster.Params, opts *booster.Op
 func (t *training) expectEvals() { t.table.WarnUnused, t.table.NewClasses = false, true }
 
 // holdOut draws with the seed of a model that is continued, so that the same rows stay out.
-func (t *training) holdOut(rows *data.Dataset, params booster.Params, from *model.Model) (train, held *data.Dataset, err error) {
+func (t *training) holdOut(rows *data.Dataset, path string, params booster.Params, from *model.Model) (train, held *data.Dataset, err error) {
 	if t.order.column != "" {
-		return t.order.split(rows, t.holdout)
+		return t.order.split(rows, path, t.holdout)
 	}
 	if from != nil {
 		recorded, err := booster.ParamsOf(from)
@@ -275,7 +285,7 @@ func (t *training) holdOut(rows *data.Dataset, params booster.Params, from *mode
 }
 
 func (t *training) announce(round *booster.Round, objectiveChosen bool) {
-	t.announceObjective(round.Params.Objective, objectiveChosen)
+	t.announceObjective(round.Params, objectiveChosen)
 	t.con.note("Device: %s%s", round.History.Device, t.cpuReason())
 	if round.Done > 1 {
 		t.con.note("Going on after %s", spell.Count(round.Done-1, "round"))

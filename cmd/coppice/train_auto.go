@@ -16,6 +16,7 @@ import (
 	"github.com/coppice-ml/coppice/internal/fault"
 	"github.com/coppice-ml/coppice/internal/text/bytesize"
 	"github.com/coppice-ml/coppice/internal/text/spell"
+	"github.com/coppice-ml/coppice/internal/train/blend"
 )
 
 // automatic holds the flags of train --auto.
@@ -60,9 +61,8 @@ func (t *training) checkAuto() (err error) {
 
 // expectedRounds is about how many rounds the command trains in all.
 func (t *training) expectedRounds(opts booster.Options) int {
-	const roundsOfAuto = 5000
 	if t.auto.on {
-		return roundsOfAuto
+		return blend.UsualRounds
 	}
 	return opts.Rounds
 }
@@ -108,7 +108,7 @@ func (t *training) autoProgress(objectiveChosen bool) func(*booster.AutoReport) 
 	return func(report *booster.AutoReport) error {
 		if !announced {
 			announced = true
-			t.announceObjective(report.Params.Objective, objectiveChosen)
+			t.announceObjective(&report.Params, objectiveChosen)
 			for _, name := range report.LeftOut {
 				t.con.say("Left out column %s, which looks like an id", fault.Quote(name))
 			}

@@ -169,7 +169,7 @@ func (t *tuning) try(ctx context.Context, ds *data.Dataset, setting search.Setti
 	number, dropped := len(t.tried)+1, false
 	opts.OnRound = func(round *booster.CVRound) error {
 		if number == 1 && round.Done == 1 {
-			t.announceObjective(round.Params.Objective, params.Objective == "")
+			t.announceObjective(round.Params, params.Objective == "")
 		}
 		curve := search.MeanCurve(round.Curves)
 		if number > 1 && curve.Metric != t.curves[0].Metric {

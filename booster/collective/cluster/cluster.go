@@ -17,6 +17,7 @@ import (
 	"github.com/coppice-ml/coppice/booster/collective"
 	"github.com/coppice-ml/coppice/booster/collective/federated"
 	"github.com/coppice-ml/coppice/booster/collective/rabit"
+	"github.com/coppice-ml/coppice/internal/sys/loopback"
 )
 
 // Type is a kind of communicator.
@@ -95,13 +96,13 @@ func Join(ctx context.Context, config Config) ([]collective.Communicator, error)
 
 func (c Config) joinRabit(ctx context.Context) (*rabit.Worker, error) {
 	if launcher := findLauncher(); launcher.spansHosts() {
-		if err := CheckAddress(ctx, c.Tracker); err != nil {
+		if err := loopback.Check(ctx, c.Tracker); err != nil {
 			return nil, fmt.Errorf("%s started tasks on several hosts, but %w", launcher.name, err)
 		}
 	}
 	worker, err := c.meet(ctx)
 	if err != nil && ctx.Err() == nil {
-		err = errors.Join(err, CheckAddress(ctx, c.Tracker))
+		err = errors.Join(err, loopback.Check(ctx, c.Tracker))
 	}
 	return worker, err
 }

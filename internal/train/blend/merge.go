@@ -7,6 +7,9 @@ import (
 	"github.com/coppice-ml/coppice/booster/model"
 )
 
+// UsualRounds is about how many rounds an automatic run trains in all its fits, by which a device is chosen for it.
+const UsualRounds = 5000
+
 // Part is a model with its share of a blend. All its rounds count.
 type Part struct {
 	Model  *model.Model

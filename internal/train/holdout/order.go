@@ -25,7 +25,7 @@ func OrderOf(column model.Feature, values []float32, err error) (*Order, error) 
 		return nil, fmt.Errorf("column %q holds text, and only dates or numbers put rows in order", column.Name)
 	}
 	if row := slices.IndexFunc(values, func(v float32) bool { return math.IsNaN(float64(v)) }); row >= 0 {
-		return nil, fault.New("column %q is missing in row %d, which so has no place in time", column.Name, fault.Row(row))
+		return nil, fault.New("column %q is missing in row %d, so that row has no place in time", column.Name, fault.Row(row))
 	}
 	return &Order{column, values}, nil
 }
