@@ -138,6 +138,8 @@ func CrossValidate(ctx context.Context, ds *data.Dataset, params Params, opts CV
 		return nil, errors.New("cross-validation of a custom objective needs a metric: set eval_metric, or give a custom one")
 	case params.Booster == "dart" && opts.EarlyStopping > 0:
 		return nil, errors.New("early stopping does not work with booster=dart: later rounds reweigh the earlier trees")
+	case len(opts.From) > 0 && *params.CatStatsFrom > 0:
+		return nil, errors.New("CVOptions.From does not work with cat_stats_from: the held-out statistics of the earlier rounds are not in the models")
 	}
 	foldOf, err := assignFolds(ds, params.classifies(), &opts)
 	if err != nil {

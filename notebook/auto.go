@@ -15,6 +15,7 @@ import (
 	"github.com/coppice-ml/coppice/internal/fault"
 	"github.com/coppice-ml/coppice/internal/text/bytesize"
 	"github.com/coppice-ml/coppice/internal/text/spell"
+	"github.com/coppice-ml/coppice/internal/train/blend"
 	"github.com/coppice-ml/coppice/notebook/internal/store"
 	"github.com/coppice-ml/coppice/notebook/internal/view"
 	"github.com/coppice-ml/coppice/wasm"
@@ -91,8 +92,8 @@ func (b *blending) identify() (*store.Record, error) {
 	}
 	record.Kind, record.Rounds, record.Total = store.Blend, 0, 0
 	record.Family = store.Key(record.Family, cmp.Or(b.opts.Effort, booster.MediumEffort), b.opts.MaxModelBytes, b.opts.KeepTogether)
-	record.Family = inOrder(record.Family, b.opts.OrderBy)
-	return record, nil
+	record.Family, err = inOrder(record.Family, b.recipe.train, b.opts.OrderBy)
+	return record, err
 }
 
 func (b *blending) do(ctx context.Context, record, _ *store.Record, panel *livePanel) error {
@@ -104,8 +105,7 @@ func (b *blending) do(ctx context.Context, record, _ *store.Record, panel *liveP
 	if b.opts.Valid != nil {
 		opts.Valid = b.opts.Valid.Dataset()
 	}
-	const usualRounds = 5000 // of all fits together
-	device, note, err := b.recipe.openDevice(b.opts.Params, usualRounds)
+	device, note, err := b.recipe.openDevice(b.opts.Params, blend.UsualRounds)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -64,16 +65,23 @@ func (f *crossValidation) identify() (*store.Record, error) {
 	}
 	record.Kind, record.Dealing = store.Folds, f.dealing()
 	record.Family = store.Key(record.Family, o.Folds, o.Stratify, o.KeepTogether, o.Seed, o.EvalTrain, o.EarlyStopping)
-	record.Family = inOrder(record.Family, o.OrderBy)
-	return record, nil
+	record.Family, err = inOrder(record.Family, f.recipe.train, o.OrderBy)
+	return record, err
 }
 
 // inOrder adds a column of times to a key, and without one leaves the key as it has always been.
-func inOrder(key, orderBy string) string {
+// The fingerprint of the rows leaves out their id columns, so the values of such a column are added too.
+func inOrder(key string, rows *Data, orderBy string) (string, error) {
 	if orderBy == "" {
-		return key
+		return key, nil
 	}
-	return store.Key(key, orderBy)
+	d, err := rows.identity()
+	isFeature := func(f model.Feature) bool { return f.Name == orderBy }
+	if err != nil || d.IDs == nil || slices.ContainsFunc(d.Features, isFeature) {
+		return store.Key(key, orderBy), err
+	}
+	_, times, err := d.Column(orderBy)
+	return store.Key(key, orderBy, times), err
 }
 
 // dealing says how the rows go into the folds.

@@ -50,6 +50,9 @@ func lookUp(blank *store.Record, warn func(string)) *store.Record {
 
 // furthest returns the stored record that leaves the least to do, or nil.
 func furthest(record, earlier *store.Record) *store.Record {
+	if startsOver(record) {
+		return nil
+	}
 	usable := func(r *store.Record) bool {
 		return r != nil && r.Ending != booster.Failed && r.Done > 0 && (r.Kind != store.Folds || r.Folds != nil)
 	}
@@ -64,6 +67,13 @@ func furthest(record, earlier *store.Record) *store.Record {
 		}
 	}
 	return best
+}
+
+// startsOver reports whether stored rounds are of no use to more. A model does not hold the out-of-fold label
+// statistics that its trees were grown on, so going on from it gives other trees than going straight through.
+func startsOver(record *store.Record) bool {
+	from := paramTexts(record.Given)["cat_stats_from"]
+	return record.Kind != store.Search && from != "" && from != "0"
 }
 
 func keep(record *store.Record, failure error) {

@@ -70,7 +70,7 @@ func partialNotice(record *store.Record) view.View {
 		return view.Notice(view.Warn, fmt.Sprintf("Stopped after %s, and it stays so. %s", progressText(record), next))
 	case record.Kind == store.Blend:
 		return view.Notice(view.Warn, fmt.Sprintf("Partial: this is the best model after %s. Run the cell again to start over.", progressText(record)))
-	case record.Kind == store.Folds && record.Folds == nil:
+	case record.Kind == store.Folds && record.Folds == nil, startsOver(record):
 		return view.Notice(view.Warn, fmt.Sprintf("Partial: these are %s. Run the cell again to start over.", progressText(record)))
 	}
 	return view.Notice(view.Warn, fmt.Sprintf("Partial: %s are done and kept. Run the cell again to continue.", progressText(record)))
@@ -88,6 +88,9 @@ func smallPrint(record *store.Record) string {
 		spelled = "the best trial: " + spelled
 	}
 	parts := slices.Concat([]string{spelled}, record.Steering, []string{gist(record.DeviceNote), savedText(record)})
+	if settings["log_label"] == "true" {
+		parts = append(parts, "the scores compare logarithms")
+	}
 	if record.Waited > 0 && record.Ending != "" {
 		parts = append(parts, "the time leaves out "+spell.Duration(record.Waited)+" of pauses and slow motion")
 	}

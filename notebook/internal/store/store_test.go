@@ -92,13 +92,18 @@ func TestKeepsHowADatasetWasRead(t *testing.T) {
 	must(t, err)
 	sparse, err := data.ReadLibSVMFrom(strings.NewReader("1 2:3\n"), "t", data.LibSVMOptions{Absent: data.AbsentIsZero})
 	must(t, err)
-	s := Store{t.TempDir()}
-	for _, want := range []*data.Dataset{dated, sparse} {
-		must(t, s.SaveDataset("key", "stamp", Dataset{Dataset: want}))
-		got, err := s.OpenDataset("key", "stamp")
-		must(t, err)
-		if !reflect.DeepEqual(got.Features, want.Features) || !reflect.DeepEqual(got.Reading, want.Reading) {
-			t.Errorf("got %#v and %v, want %#v and %v", got.Features, got.Reading, want.Features, want.Reading)
+	stores := []Store{{t.TempDir()}}
+	if layout == "64 1" {
+		stores = append(stores, Store{"testdata"})
+	}
+	for key, want := range map[string]*data.Dataset{"dated": dated, "zeros": sparse} {
+		must(t, stores[0].SaveDataset(key, "stamp", Dataset{Dataset: want}))
+		for _, s := range stores {
+			got, err := s.OpenDataset(key, "stamp")
+			must(t, err)
+			if !reflect.DeepEqual(got.Features, want.Features) || !reflect.DeepEqual(got.Reading, want.Reading) {
+				t.Errorf("%s: got %#v and %v, want %#v and %v", s.Dir, got.Features, got.Reading, want.Features, want.Reading)
+			}
 		}
 	}
 }
