@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/fault"
 	"github.com/coppice-ml/coppice/internal/text/bytesize"
@@ -132,8 +133,18 @@ func (b *blending) do(ctx context.Context, record, _ *store.Record, panel *liveP
 	}
 	fillBlend(record, &result.AutoReport, time.Since(started))
 	record.Model, record.Ending = encoded, result.Ending
-	record.Warnings = result.Warnings
+	record.Warnings = append(warningsForAuto(b.recipe.train.Dataset()), result.Warnings...)
 	return err
+}
+
+// warningsForAuto is the reader's warnings but those of ids, which Auto leaves out by itself.
+func warningsForAuto(d *data.Dataset) (warnings []string) {
+	for i, text := range d.Warnings {
+		if i >= len(d.WarningErrors) || !errors.Is(d.WarningErrors[i], fault.ErrID) {
+			warnings = append(warnings, text)
+		}
+	}
+	return warnings
 }
 
 func fillBlend(record *store.Record, report *booster.AutoReport, took time.Duration) {
@@ -156,28 +167,40 @@ func fillBlend(record *store.Record, report *booster.AutoReport, took time.Durat
 func (*blending) card(record *store.Record) view.View {
 	header := state(record)
 	header.Aside = record.Auto.Device
-	note := "Scored on " + record.Auto.ScoredOn + "."
-	if names := record.Auto.LeftOut; len(names) > 0 {
-		quoted := make([]string, len(names))
-		for i, name := range names {
-			quoted[i] = fault.Quote(name)
-		}
-		note += " Left out as ids: " + strings.Join(quoted, ", ") + "."
-	}
-	return card(header, record, blendStats(record), view.Stack(membersTable(record.Auto), view.Footnote(note)))
+	return card(header, record, blendStats(record), membersView(record.Auto))
 }
 
-func blendStats(record *store.Record) []view.Stat {
-	report := record.Auto
-	stats := []view.Stat{{Label: "fit", Value: spell.Whole(record.Done) + " of " + spell.Whole(record.Total)}}
+// viewOfAuto shows a report that is not stored.
+func viewOfAuto(report *booster.AutoReport, warnings []string) view.View {
+	return view.Card(view.Header{Title: "Auto", Aside: report.Device}, view.Stats(reportStats(report)...), membersView(report), view.Warnings(warnings))
+}
+
+func reportStats(report *booster.AutoReport) []view.Stat {
+	stats := []view.Stat{{Label: "fit", Value: spell.Whole(report.Fits) + " of " + spell.Whole(report.PlannedFits)}}
 	if !math.IsNaN(report.Score) {
 		stats = append(stats, view.Stat{Label: "expected " + report.Metric, Value: view.Number(report.Score)})
 	}
-	stats = append(stats, view.Stat{Label: "a constant's " + report.Metric, Value: view.Number(report.ConstantScore)})
+	return append(stats, view.Stat{Label: "a constant's " + report.Metric, Value: view.Number(report.ConstantScore)})
+}
+
+func blendStats(record *store.Record) []view.Stat {
+	stats := reportStats(record.Auto)
 	if len(record.Model) > 0 {
 		stats = append(stats, view.Stat{Label: "model", Value: bytesize.Format(int64(len(record.Model)))})
 	}
 	return append(stats, view.Stat{Label: "took", Value: spell.Duration(record.Elapsed)})
+}
+
+func membersView(report *booster.AutoReport) view.View {
+	note := "Scored on " + report.ScoredOn + "."
+	if len(report.LeftOut) > 0 {
+		quoted := make([]string, len(report.LeftOut))
+		for i, name := range report.LeftOut {
+			quoted[i] = fault.Quote(name)
+		}
+		note += " Left out as ids: " + strings.Join(quoted, ", ") + "."
+	}
+	return view.Stack(membersTable(report), view.Footnote(note))
 }
 
 func membersTable(report *booster.AutoReport) view.View {

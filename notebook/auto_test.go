@@ -2,10 +2,14 @@ package notebook
 
 import (
 	"bytes"
+	"fmt"
+	"os"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/notebook/internal/view"
 )
 
@@ -25,4 +29,28 @@ func TestAutoIsStoredWithItsReport(t *testing.T) {
 		}
 	})
 	inCell(t, func() { Show(auto().Model(), StoredResults()) }).mustShow(t, "held-out mlogloss", "birds")
+}
+
+func TestAutoShowsTheReadersWarningsButNotThoseOfIDs(t *testing.T) {
+	newFolder(t)
+	text := "customer,x,y\nnobody,1,\n"
+	for row := range 200 {
+		text += fmt.Sprintf("c%d,%d,%d\n", row, row%7, 100+row%7)
+	}
+	check(os.WriteFile("rows.csv", []byte(text), 0o666))
+	rows := func() *Data { return CSV("rows.csv", data.TableOptions{Label: "y", SkipUnlabelled: true}) }
+	var warnings []string
+	inCell(t, func() { warnings = rows().Dataset().Warnings })
+	if len(warnings) != 2 {
+		t.Fatalf("the reader warns %q, want the row without a label and the ids", warnings)
+	}
+	// This cell has the rows from the store.
+	auto := Auto(rows(), AutoOptions{Effort: booster.LowEffort})
+	inCell(t, func() {
+		if got := Must(auto.run.job.result()).Warnings; len(got) != 1 || !strings.Contains(got[0], "label") {
+			t.Errorf("Auto warns %q", got)
+		}
+	})
+	inCell(t, func() { Show(auto.Report()) }).mustShow(t, "expected rmse", "symmetric, depth 6", `Left out as ids: "customer"`)
+	inCell(t, func() { Show(CrossValidate(rows(), booster.Params{}, booster.CVOptions{Rounds: 1})) }).mustShow(t, warnings...)
 }

@@ -148,6 +148,7 @@ func (f *crossValidation) do(ctx context.Context, record, earlier *store.Record,
 		return err
 	}
 	record.Elapsed += time.Since(started)
+	result.Warnings = slices.Concat(f.recipe.train.Dataset().Warnings, result.Warnings)
 	return errors.Join(err, fillFolds(record, result))
 }
 

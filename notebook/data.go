@@ -261,7 +261,7 @@ func (d *Data) split(keyOf func(key string, part int) string, deal func(*data.Da
 		}
 		parts[0], parts[1], err = deal(whole.Dataset)
 		if err == nil {
-			parts[0].Warnings = whole.Warnings
+			parts[0].Warnings, parts[0].WarningErrors = whole.Warnings, whole.WarningErrors
 		}
 		return parts, err
 	})

@@ -91,7 +91,7 @@ func (runs Runs) otherKinds() view.View {
 			continue
 		}
 		if records, _ := theStore().List(kind, ""); len(records) > 0 {
-			return view.Footnote("The store has other work too, such as cross-validations or searches: notebook.StoredResults() lists it.")
+			return view.Footnote("The store has other work too, such as cross-validations, searches or Auto: notebook.StoredResults() lists it.")
 		}
 	}
 	return view.Stack()
@@ -164,7 +164,7 @@ func runRow(record *store.Record) []view.Cell {
 	}
 }
 
-// scoreText is a run's own score, and the best one of other work.
+// scoreText is the model's own score for a run and for Auto, and the best one for other work.
 func scoreText(record *store.Record) string {
 	curve := watched(record.History)
 	if len(record.Trials) > 0 {
@@ -175,6 +175,8 @@ func scoreText(record *store.Record) string {
 	switch {
 	case round == 0:
 		return ""
+	case record.Kind == store.Blend:
+		return name + view.Number(value)
 	case record.Kind != store.Training:
 		return "best " + name + view.Number(value)
 	}

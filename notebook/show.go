@@ -117,6 +117,10 @@ func viewOf(value any) (view.View, error) {
 		return withCurves(viz.Curves(v), v, view.Chart(viz.Memory(v).WithSize(halfWidth, chartHeight))), nil
 	case *booster.Result:
 		return viewOfResult(v)
+	case *booster.AutoResult:
+		return viewOfAuto(&v.AutoReport, v.Warnings), nil
+	case booster.AutoReport:
+		return viewOfAuto(&v, nil), nil
 	case booster.Params:
 		encoded, err := json.Marshal(v)
 		return paramsTable(encoded, nil), err

@@ -2,9 +2,11 @@ package store
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"unsafe"
 
@@ -12,6 +14,7 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/fault"
 	"github.com/coppice-ml/coppice/internal/table"
 )
 
@@ -33,6 +36,8 @@ type datasetHeader struct {
 	Absent                        data.Absent
 	Features                      []model.Feature
 	LabelNames, Classes, Warnings []string
+	// AboutIDs has the positions of the Warnings that are of a column of ids.
+	AboutIDs []int
 	// FeatureReading is kept once, and not in each of Features. The first release stored neither of these.
 	Reading, FeatureReading *model.Reading
 }
@@ -51,6 +56,11 @@ func (s Store) SaveDataset(key, stamp string, d Dataset) error {
 		Features: table.WithReading(d.Features, nil), Reading: d.Reading, LabelNames: d.LabelNames, Classes: d.Classes, Warnings: d.Warnings}
 	if len(d.Features) > 0 {
 		header.FeatureReading = d.Features[0].Reading
+	}
+	for i, warning := range d.WarningErrors {
+		if errors.Is(warning, fault.ErrID) {
+			header.AboutIDs = append(header.AboutIDs, i)
+		}
 	}
 	header.Rows, header.Cols = d.X.Dims()
 	var values, indices, rowStarts []byte
@@ -101,8 +111,8 @@ func parseDataset(file []byte, stamp string) (Dataset, error) {
 	}
 	d := &data.Dataset{
 		Name: header.Name, Features: table.WithReading(header.Features, header.FeatureReading), Reading: header.Reading, LabelNames: header.LabelNames, Classes: header.Classes,
-		Warnings: header.Warnings,
-		Label:    cast[float32](sections[3]), LabelUpper: cast[float32](sections[4]), Weight: cast[float32](sections[5]),
+		Warnings: header.Warnings, WarningErrors: header.warningErrors(),
+		Label: cast[float32](sections[3]), LabelUpper: cast[float32](sections[4]), Weight: cast[float32](sections[5]),
 		BaseMargin: cast[float32](sections[6]), Group: cast[int64](sections[7]),
 	}
 	values := cast[float32](sections[0])
@@ -116,6 +126,21 @@ func parseDataset(file []byte, stamp string) (Dataset, error) {
 			Indices: cast[int32](sections[1]), RowStarts: cast[int](sections[2])}
 	}
 	return Dataset{d, header.Fingerprint}, nil
+}
+
+// warningErrors is nil unless a warning is of ids, the only kind that a notebook tells from the others.
+func (h *datasetHeader) warningErrors() (warnings []error) {
+	if len(h.AboutIDs) == 0 {
+		return nil
+	}
+	for i, text := range h.Warnings {
+		warning := errors.New(text)
+		if slices.Contains(h.AboutIDs, i) {
+			warning = fault.Mark(fault.ErrID, warning)
+		}
+		warnings = append(warnings, warning)
+	}
+	return warnings
 }
 
 // cast views the same memory as numbers of another type. It returns nil for none.

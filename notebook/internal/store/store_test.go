@@ -64,7 +64,7 @@ func filled(t testing.TB) Store {
 
 func TestReadsWhatItWroteAndWhatVersion1Wrote(t *testing.T) {
 	for about, field := range reflect.ValueOf(*denseSample.Dataset).Fields() {
-		// A notebook shows Warnings as they are, so the store need not keep their errors. Reading has a test of its own.
+		// Of WarningErrors the store keeps only which are of ids, as package notebook tests. Reading has a test of its own.
 		// Only datasets made from a table have IDs, and those are made anew in each cell.
 		if field.IsZero() && about.Name != "WarningErrors" && about.Name != "Reading" && about.Name != "IDs" {
 			t.Fatalf("the sample leaves out a %s of data.Dataset, which the store may lose", field.Type())
