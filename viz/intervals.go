@@ -65,7 +65,7 @@ func Intervals(m *model.Model, d *data.Dataset, along string) *Chart {
 		chart.keys = slices.Insert(chart.keys, 1, canvas.Key{Label: "median", Color: style.Blue})
 	}
 	if len(xs) < len(s.Labels) {
-		chart.subtitle += ", of which " + spell.Whole(len(xs)) + " are drawn"
+		chart.subtitle = style.Phrases(chart.subtitle, spell.Whole(len(xs))+" rows are drawn")
 	}
 	chart.body = func(c *canvas.Canvas, area canvas.Box) {
 		frame := c.Plot(area, x, y)

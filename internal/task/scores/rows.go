@@ -76,7 +76,7 @@ func levelsOf(m *model.Model) (levels []float64) {
 // New checks the labels, and turns the margins into predictions.
 func New(m *model.Model, margins []float32, truth Truth) (*Rows, error) {
 	if !Takes(m) {
-		return nil, fmt.Errorf("it needs a model of one class or one number, and this is a %s model with %s",
+		return nil, fmt.Errorf("it needs a classifier or a regression with one label, and this is a %s model with %s",
 			m.Objective.Name, spell.Count(m.Outputs(), "output"))
 	}
 	objective := task.Of(m.Objective.Name)

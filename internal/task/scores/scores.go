@@ -211,6 +211,14 @@ func (r *Rows) accuracy(matrix *task.Confusion) Score {
 	return Score{"accuracy", "accuracy", matrix.Accuracy(), slices.Max(r.ClassWeights()) / r.total(), higher}
 }
 
+// needingClasses takes a score that is undefined only where the rows lack a class, and so is the constant's.
+func needingClasses(score Score) Score {
+	if math.IsNaN(score.Value) {
+		score.Constant = math.NaN()
+	}
+	return score
+}
+
 // binaryScores compares precision, recall and F1 with a constant that flags every row.
 func (r *Rows) binaryScores() []Score {
 	matrix, sweep := r.Confusion(), r.Sweep(1)
@@ -220,10 +228,13 @@ func (r *Rows) binaryScores() []Score {
 		{"average_precision", "average precision", sweep.PrecisionRecall().Area, share, higher},
 		{"lift", "lift in the top 10%", sweep.LiftAt(LiftShare), 1, higher},
 	}
+	for i := range ranking {
+		ranking[i] = needingClasses(ranking[i])
+	}
 	decisions := []Score{
 		r.accuracy(matrix),
 		{"precision", "precision", matrix.Precision(1), share, higher},
-		{"recall", "recall", matrix.Recall(1), 1, higher},
+		needingClasses(Score{"recall", "recall", matrix.Recall(1), 1, higher}),
 		{"f1", "F1", matrix.F1(1), 2 * share / (1 + share), higher},
 	}
 	if !r.hasProbabilities {
@@ -253,7 +264,7 @@ func (r *Rows) multiclassScores() []Score {
 	accuracy := r.accuracy(matrix)
 	share := accuracy.Constant
 	return append(r.probabilityScores(),
-		Score{"auc", "mean AUC", auc / ranked, 0.5, higher},
+		needingClasses(Score{"auc", "mean AUC", auc / ranked, 0.5, higher}),
 		accuracy,
 		Score{"precision", "mean precision", precision / counted, share / labelled, higher},
 		Score{"recall", "mean recall", recall / counted, 1 / labelled, higher},

@@ -67,6 +67,18 @@ func TestLiftSharesOutRowsThatTie(t *testing.T) {
 	}
 }
 
+func TestRowsOfOneClassLeaveTheConstantsScoreUndefinedToo(t *testing.T) {
+	var undefined []string
+	for _, score := range rowsOf(t, modelOf("binary:logistic", 1), []float32{-1, 1}, Truth{Labels: []float32{0, 0}}).binaryScores() {
+		if math.IsNaN(score.Constant) {
+			undefined = append(undefined, score.Name)
+		}
+	}
+	if !slices.Equal(undefined, []string{"auc", "average_precision", "lift", "recall"}) {
+		t.Errorf("the constant lacks %q", undefined)
+	}
+}
+
 func TestNoThresholdBeatsTheBest(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var margins []float32
