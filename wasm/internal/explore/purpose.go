@@ -24,10 +24,7 @@ func purposeOf(m *model.Model) Purpose {
 	if reading.Width == 0 {
 		p.Subject = listed(reading.Labels)
 	}
-	classes := objective.ClassNames(m.Outputs(), m.Classes)
-	if reading.LabelKind == model.Boolean && len(m.Classes) == 0 && len(classes) == 2 {
-		classes = []string{"false", "true"}
-	}
+	classes := scores.ClassNames(m)
 	switch {
 	case classes != nil && m.Outputs() == 1 && objective.Predicts != "":
 		p.Before, p.Subject, p.After = "the "+objective.Predicts+" that ", cmp.Or(p.Subject, "the label"), " is "+classes[1]

@@ -6,6 +6,7 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/task"
+	"github.com/coppice-ml/coppice/internal/task/scores"
 )
 
 // Words tells the page what a model's numbers mean, so that it need not know any objective.
@@ -66,7 +67,7 @@ type Decision struct {
 
 func decisionOf(m *model.Model) Decision {
 	objective := task.Of(m.Objective.Name)
-	d := Decision{Classes: objective.ClassNames(m.Outputs(), m.Classes), Threshold: cmp.Or(m.Threshold, 0.5), Stored: m.Threshold != 0}
+	d := Decision{Classes: scores.ClassNames(m), Threshold: cmp.Or(m.Threshold, 0.5), Stored: m.Threshold != 0}
 	if m.Outputs() > 1 || d.Classes == nil {
 		return Decision{}
 	}
