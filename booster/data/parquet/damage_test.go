@@ -3,14 +3,18 @@ package parquet_test
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime/metrics"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	pq "github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
@@ -36,6 +40,9 @@ type forged struct {
 	rows     int64
 	nesting  int
 	optional bool
+	// copies is the number of further columns with the same pages, and dictionary the count that a dictionary of one value states.
+	copies     int
+	dictionary int32
 }
 
 func (f *forged) setPage(encoding format.Encoding, page string) {
@@ -53,6 +60,11 @@ func (f *forged) read(t *testing.T) (*data.Dataset, error) {
 		return encoded
 	}
 	chunk := append(marshal(&f.header), f.page...)
+	if f.dictionary != 0 {
+		header := format.PageHeader{Type: format.DictionaryPage, CompressedPageSize: 4, UncompressedPageSize: 4}
+		header.DictionaryPageHeader = thrift.New(format.DictionaryPageHeader{NumValues: f.dictionary})
+		chunk = slices.Concat(marshal(&header), []byte{7, 0, 0, 0}, chunk)
+	}
 	leaf := format.SchemaElement{Name: "x", Type: thrift.New(format.Int32)}
 	if f.optional {
 		leaf.RepetitionType = thrift.New(format.Optional)
@@ -63,7 +75,31 @@ func (f *forged) read(t *testing.T) (*data.Dataset, error) {
 			Codec: f.codec, NumValues: f.rows, TotalCompressedSize: int64(len(chunk)), DataPageOffset: 4,
 		}}}}},
 	}
+	for n := range f.copies {
+		leaf.Name = "x" + strconv.Itoa(n)
+		meta.Schema, meta.RowGroups[0].Columns = append(meta.Schema, leaf), append(meta.RowGroups[0].Columns, meta.RowGroups[0].Columns[0])
+		meta.Schema[0].NumChildren.V++
+	}
 	return readParts(t, filepath.Join(t.TempDir(), "forged.parquet"), append([]byte("PAR1"), chunk...), marshal(&meta), data.TableOptions{})
+}
+
+func twoRows() *forged {
+	f := &forged{rows: 2}
+	f.header.DataPageHeader = thrift.New(format.DataPageHeader{NumValues: 2, DefinitionLevelEncoding: format.RLE})
+	f.setPage(format.Plain, "\x01\x00\x00\x00\x02\x00\x00\x00")
+	return f
+}
+
+func TestMoreColumnsThanTheLibraryOpens(t *testing.T) {
+	f := twoRows()
+	f.copies = pq.MaxColumnIndex + 1
+	d, err := f.read(t)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if values := d.X.ReadRows(1, 1, nil); !slices.Equal(values, slices.Repeat([]float32{2}, f.copies+1)) {
+		t.Errorf("the second row has %d values, or not all are 2", len(values))
+	}
 }
 
 func TestLiesAreRefusedCheaply(t *testing.T) {
@@ -87,13 +123,17 @@ func TestLiesAreRefusedCheaply(t *testing.T) {
 				f.setPage(format.Plain, "\x28\xb5\x2f\xfd\x80\x00\xff\xff\xff\xff\x01\x00\x00")
 				f.codec = format.Zstd
 			}, "cannot be read"},
-			"differences": {func(f *forged) { f.setPage(format.DeltaBinaryPacked, "\x80\x01\x04"+billions+"\x00") }, "differences"},
-			"codes":       {func(f *forged) { f.setPage(format.RLEDictionary, "\x01"+billions+"\x01") }, "fewer values"},
-			"nulls":       {func(f *forged) { f.setPage(format.Plain, "\x06\x00\x00\x00"+billions+"\x00"); f.optional = true }, ""},
+			"differences":    {func(f *forged) { f.setPage(format.DeltaBinaryPacked, "\x80\x01\x04"+billions+"\x00") }, "differences"},
+			"no dictionary":  {func(f *forged) { f.setPage(format.RLEDictionary, "\x01\x04\x00") }, "codes of its dictionary"},
+			"true codes":     {func(f *forged) { f.setPage(format.RLEDictionary, "\x01\x04\x00"); f.dictionary = 1 }, ""},
+			"dictionary":     {func(f *forged) { f.setPage(format.RLEDictionary, "\x01\x04\x00"); f.dictionary = 1<<31 - 1 }, "header of a page"},
+			"a code":         {func(f *forged) { f.setPage(format.RLEDictionary, "\x01\x04\x01"); f.dictionary = 1 }, "out of bounds"},
+			"codes":          {func(f *forged) { f.setPage(format.RLEDictionary, "\x01"+billions+"\x00"); f.dictionary = 1 }, "exceeds declared count"},
+			"nulls":          {func(f *forged) { f.setPage(format.Plain, "\x06\x00\x00\x00"+billions+"\x00"); f.optional = true }, "exceeds declared count"},
+			"a level":        {func(f *forged) { f.setPage(format.Plain, "\x02\x00\x00\x00\x04\x02"); f.optional = true }, "marks of its missing values"},
+			"a page of rows": {func(f *forged) { f.rows, f.header.DataPageHeader.V.NumValues = 1<<26, 1<<26 }, "limit of 100 for each byte"},
 		} {
-			f := &forged{rows: 2}
-			f.header.DataPageHeader = thrift.New(format.DataPageHeader{NumValues: 2, DefinitionLevelEncoding: format.RLE})
-			f.setPage(format.Plain, "\x01\x00\x00\x00\x02\x00\x00\x00")
+			f := twoRows()
 			c.lie(f)
 			if d, err := f.read(t); c.want == "" && (err != nil || d.Rows() != 2) || c.want != "" && (err == nil || !strings.Contains(err.Error(), c.want)) {
 				t.Errorf("%s: got the error %v, want one with %q", name, err, c.want)
@@ -126,37 +166,66 @@ func allocatedBytes() uint64 {
 	return sample[0].Value.Uint64()
 }
 
-// FuzzRead varies the pages and the metadata apart, so that the length at the end of the file stays right.
-func FuzzRead(f *testing.F) {
-	paths, _ := filepath.Glob("testdata/*.parquet")
-	for _, path := range paths {
-		content, err := os.ReadFile(path)
-		if err != nil {
-			f.Fatal(err)
-		}
-		end := len(content) - 8
-		start := end - int(binary.LittleEndian.Uint32(content[end:]))
-		f.Add(content[:start], content[start:end])
-	}
-	path := filepath.Join(f.TempDir(), "fuzz.parquet")
-	f.Fuzz(func(t *testing.T, body, footer []byte) {
-		var options data.TableOptions
-		for _, list := range []string{"tags", "vector", "pairs"} {
-			if bytes.Contains(footer, []byte(list)) {
-				options.Ignore = append(options.Ignore, list)
-			}
-		}
-		before := allocatedBytes()
-		d, err := readParts(t, path, body, footer, options)
-		switch {
-		case err == nil:
-			if err := d.Validate(); err != nil {
+// samples yields the pages and the metadata of each test file. Together they have every codec and encoding.
+func samples(t testing.TB) iter.Seq2[[]byte, []byte] {
+	return func(yield func(body, footer []byte) bool) {
+		paths, _ := filepath.Glob("testdata/*.parquet")
+		for _, path := range paths {
+			content, err := os.ReadFile(path)
+			if err != nil {
 				t.Fatal(err)
 			}
-		case strings.Contains(err.Error(), "file is damaged"):
-			t.Fatalf("a panic was recovered: %v", err)
-		case allocatedBytes()-before > 512<<20:
-			t.Fatalf("%d MiB were allocated before the error %v", (allocatedBytes()-before)>>20, err)
+			end := len(content) - 8
+			start := end - int(binary.LittleEndian.Uint32(content[end:]))
+			if !yield(content[:start], content[start:end]) {
+				return
+			}
+		}
+	}
+}
+
+// readDamaged demands a valid dataset, or a cheap refusal.
+func readDamaged(t *testing.T, path string, body, footer []byte) {
+	t.Helper()
+	var options data.TableOptions
+	for _, list := range []string{"tags", "vector", "pairs"} {
+		if bytes.Contains(footer, []byte(list)) {
+			options.Ignore = append(options.Ignore, list)
+		}
+	}
+	before := allocatedBytes()
+	d, err := readParts(t, path, body, footer, options)
+	switch {
+	case err == nil:
+		if err := d.Validate(); err != nil {
+			t.Fatal(err)
+		}
+	case strings.Contains(err.Error(), "file is damaged"):
+		t.Fatalf("a panic was recovered: %v", err)
+	case allocatedBytes()-before > 512<<20:
+		t.Fatalf("%d MiB were allocated before the error %v", (allocatedBytes()-before)>>20, err)
+	}
+}
+
+func TestChangedBytesAreReadOrRefusedCheaply(t *testing.T) {
+	testenv.Capped(t, 256<<20, 30*time.Second, func() {
+		random, path := rand.New(rand.NewPCG(1, 2)), filepath.Join(t.TempDir(), "changed.parquet")
+		for body, footer := range samples(t) {
+			for _, part := range slices.Repeat([][]byte{body, body, body, footer}, 60) {
+				at, change := random.IntN(len(part)), byte(1+random.IntN(255))
+				part[at] ^= change
+				readDamaged(t, path, body, footer)
+				part[at] ^= change
+			}
 		}
 	})
+}
+
+// FuzzRead varies the pages and the metadata apart, so that the length at the end of the file stays right.
+func FuzzRead(f *testing.F) {
+	for body, footer := range samples(f) {
+		f.Add(body, footer)
+	}
+	path := filepath.Join(f.TempDir(), "fuzz.parquet")
+	f.Fuzz(func(t *testing.T, body, footer []byte) { readDamaged(t, path, body, footer) })
 }

@@ -9,13 +9,17 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
-const maxFooterBytes = 256 << 20
+const (
+	magic          = "PAR1"
+	maxFooterBytes = 256 << 20
+)
 
 // footer holds what is needed of a file's metadata. The library's own struct takes ten times the memory.
 type footer struct {
 	Schema []format.SchemaElement `thrift:"2,required"`
 	Groups []rowGroup             `thrift:"4,required"`
 	Notes  []note                 `thrift:"5,optional"`
+	Writer string                 `thrift:"6,optional"`
 }
 
 type note struct {
@@ -44,7 +48,7 @@ func readFooter(file io.ReaderAt, size int64) (*footer, error) {
 	var tail [8]byte
 	if _, err := file.ReadAt(tail[:], size-8); err == nil && string(tail[4:]) == "PARE" {
 		return nil, errors.New("it is encrypted")
-	} else if string(tail[4:]) != "PAR1" {
+	} else if string(tail[4:]) != magic {
 		return nil, errors.New("it does not end with Parquet's mark")
 	}
 	length := int64(binary.LittleEndian.Uint32(tail[:]))

@@ -6,6 +6,9 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
+
+	pq "github.com/parquet-go/parquet-go"
 
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
@@ -38,7 +41,7 @@ func Read(path string, opts data.TableOptions) (*data.Dataset, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{name: path, options: table.Options(opts), parts: parts}
+	r := &reader{name: path, options: table.Options(opts), parts: parts, templates: map[layout]*pq.FileColumnChunk{}}
 	defer func() {
 		r.bulk.Close()
 		r.builder.Close()
@@ -64,6 +67,8 @@ type reader struct {
 	builder *table.Builder
 	bulk    *table.Bulk
 	scratch []scratch
+	// templates has what layout.open gave, for the columns to share.
+	templates map[layout]*pq.FileColumnChunk
 	// rows is what the parts state, and size their bytes.
 	rows, size float64
 	// latest saves reading the metadata of the only part twice.
@@ -94,6 +99,7 @@ func (r *reader) withPart(part part, step func(*partFile) error) error {
 		if err != nil {
 			return fmt.Errorf("%s: this is not a whole Parquet file: %w", part.path, err)
 		}
+		r.latest.padded = strings.HasPrefix(r.latest.meta.Writer, "fastparquet")
 	}
 	r.latest.ReaderAt = handle
 	return step(r.latest)
@@ -177,7 +183,15 @@ func (r *reader) plan(f *partFile) ([]*column, error) {
 			if err != nil {
 				return nil, fault.New("%s: column %s %w", fault.File(f.path), fault.Column{Index: col, Name: name}, err).Advise("or add it to %s", fault.Option("TableOptions.Ignore"))
 			}
-			columns[col] = &column{valueType: typ, field: field, pages: pages{file: &f.file, typ: typ.physical, level: field.level}}
+			shape := layout{kind: field.element.Type.V, length: int32(widthOf(typ.physical)), level: field.level}
+			if r.templates[shape] == nil {
+				r.templates[shape], err = shape.open()
+				if err != nil {
+					return nil, fmt.Errorf("%s: column %s cannot be read: %w", f.path, table.Quote(name), err)
+				}
+			}
+			source := pages{guard: guard{file: &f.file, typ: typ.physical, level: field.level}, template: r.templates[shape]}
+			columns[col] = &column{valueType: typ, field: field, pages: source}
 		}
 	}
 	if extra := slices.IndexFunc(names, func(name string) bool { return len(places[name]) > 0 }); extra >= 0 {
@@ -222,7 +236,7 @@ func (r *reader) admit(f *partFile) error {
 		r.builder.Expect(int(r.rows))
 	}
 	r.bulk = r.builder.NewBulk(spelled)
-	r.scratch = make([]scratch, r.bulk.Threads())
+	r.scratch = slices.Repeat([]scratch{{hugePages: !r.options.Paged}}, r.bulk.Threads())
 	return nil
 }
 

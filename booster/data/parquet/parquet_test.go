@@ -24,7 +24,7 @@ func ExampleRead() {
 func TestEqualsCSV(t *testing.T) {
 	for pattern, twin := range map[string]string{
 		"frame_*.parquet": "frame.csv", "types_*.parquet": "types.csv", "encodings_*.parquet": "encodings.csv",
-		"spark_*.parquet": "spark.csv", "folder": "folder.csv", "durations_*.parquet": "durations.csv",
+		"spark_*.parquet": "spark.csv", "folder": "folder.csv", "durations_*.parquet": "durations.csv", "fast_*.parquet": "fast.csv",
 	} {
 		options := data.TableOptions{Label: "species"}
 		want, err := data.ReadCSV(filepath.Join("testdata", twin), options)

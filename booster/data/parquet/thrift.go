@@ -12,7 +12,7 @@ var errThrift = errors.New("it is cut short or malformed")
 
 // unmarshal decodes the struct at the start of data and returns its length. Its strings share data's memory.
 func unmarshal(data []byte, into any) (length int, err error) {
-	r := &boundedThrift{thriftReader: new(thrift.CompactProtocol).NewReaderFromBytes(data).(thriftReader), size: len(data), open: []int32{1}}
+	r := &boundedThrift{thriftReader: new(thrift.CompactProtocol).NewReaderFromBytes(data).(thriftReader), open: []int32{1}}
 	if thrift.NewDecoder(r).Decode(into) != nil {
 		return 0, errThrift
 	}
@@ -25,10 +25,9 @@ type thriftReader interface {
 	Discard(n int) (int, error)
 }
 
-// boundedThrift limits the length of lists and the depth of structs, since the decoder allocates and recurses as the file says.
+// boundedThrift limits the depth of structs, since the decoder recurses as far as the file says.
 type boundedThrift struct {
 	thriftReader
-	size int
 	// open counts, at each depth, the structs that have yet to end.
 	open []int32
 }
@@ -55,7 +54,7 @@ func (r *boundedThrift) ReadList() (thrift.List, error) {
 	list, err := r.thriftReader.ReadList()
 	switch {
 	case err != nil || list.Size == 0:
-	case int(list.Size) > r.size-r.BytesRead() || list.Type == thrift.LIST || list.Type == thrift.SET || list.Type == thrift.MAP:
+	case list.Type == thrift.LIST || list.Type == thrift.SET || list.Type == thrift.MAP:
 		err = errThrift
 	case list.Type == thrift.STRUCT:
 		r.open = append(r.open, list.Size)

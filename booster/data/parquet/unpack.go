@@ -80,23 +80,18 @@ func unpackZstd(dst, src []byte) (int, error) {
 }
 
 // unpackHadoopLZ4 reads what Spark writes: frames that state their unpacked size, each of sized blocks.
-func unpackHadoopLZ4(dst []byte, src cursor) bool {
-	for left := 0; len(src) > 0; {
-		word, ok := src.take(4)
-		if !ok {
-			return false
-		}
-		size := binary.BigEndian.Uint32(word)
+func unpackHadoopLZ4(dst, src []byte) bool {
+	for left := 0; len(src) >= 4; {
 		if left <= 0 {
-			left = int(size)
+			left, src = int(binary.BigEndian.Uint32(src)), src[4:]
 			continue
 		}
-		block, ok := src.take(uint64(size))
+		block, rest, ok := cutSized(src, binary.BigEndian)
 		n, err := lz4.UncompressBlock(block, dst)
 		if !ok || err != nil {
 			return false
 		}
-		dst, left = dst[n:], left-n
+		dst, src, left = dst[n:], rest, left-n
 	}
-	return len(dst) == 0
+	return len(dst) == 0 && len(src) == 0
 }
