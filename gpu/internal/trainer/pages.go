@@ -105,7 +105,7 @@ func (b *backend) pinPage(set *dataset, page int) {
 		return
 	}
 	if err == nil {
-		err = set.paged.ReadPage(page, 0, pinned)
+		err = set.paged.ReadWholePage(page, pinned, b.job.Pool)
 	}
 	set.homes[page].pinned = pinned
 	b.stream.Fail(err)

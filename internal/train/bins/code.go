@@ -32,9 +32,9 @@ func (b *Binner) Code(ctx context.Context, x model.Matrix, layout *Layout, buffe
 		b.transposed = b.transpose(x, sparse)
 	}
 	defer func() { b.transposed = nil }()
-	m.makeLists(b.storedCounts(x), layout, b.Limit == 0)
+	m.makeLists(b.storedCounts(x), layout, !b.SmallPages)
 	if len(buffer) == 0 {
-		buffer = hugepage.Make[uint8](rows*layout.RowBytes(), b.Limit == 0)
+		buffer = hugepage.Make[uint8](rows*layout.RowBytes(), !b.SmallPages)
 	} else {
 		m.PageRows = len(buffer) / layout.RowBytes()
 		m.file, err = pagefile.Create(b.CacheDir)

@@ -128,10 +128,15 @@ func (m *Matrix) Load(page int, buffer []uint8, pool *parallel.Pool) error {
 		return nil
 	}
 	m.turnTo(page, buffer)
+	return m.ReadWholePage(page, m.Whole, pool)
+}
+
+// ReadWholePage reads a page's bytes from the file, on all threads.
+func (m *Matrix) ReadWholePage(page int, bytes []uint8, pool *parallel.Pool) error {
 	failures := make([]error, pool.Threads())
-	pool.Ranges(len(m.Whole), 1<<20, func(thread, from, to int) {
+	pool.Ranges(len(bytes), 1<<20, func(thread, from, to int) {
 		if failures[thread] == nil {
-			failures[thread] = m.ReadPage(page, from, m.Whole[from:to])
+			failures[thread] = m.ReadPage(page, from, bytes[from:to])
 		}
 	})
 	return cmp.Or(failures...)

@@ -25,8 +25,10 @@ type Binner struct {
 	// Weights are those of the training rows, or nil.
 	Weights []float32
 	// Limit is the most memory that Sketch may use for sorting, or 0. It uses LeastBytes in any case.
-	Limit    int
-	CacheDir string
+	Limit int
+	// SmallPages does without huge pages, which are quicker to fill but can keep freed memory resident.
+	SmallPages bool
+	CacheDir   string
 	// Scratch, if not nil, is told each change in the bytes of temporary memory.
 	Scratch func(bytes int)
 
@@ -228,7 +230,7 @@ const mostPasses = 3
 
 func (s *sketch) addDense(ctx context.Context, x model.Matrix, width int) (err error) {
 	rows, cols := x.Dims()
-	keys, masses := hugepage.Make[uint32](width*rows, s.Limit == 0), make([][]uint32, width)
+	keys, masses := hugepage.Make[uint32](width*rows, !s.SmallPages), make([][]uint32, width)
 	defer s.borrow(4*len(s.masses) + keyBytes(s.masses != nil)*rows*(width+min(width, s.Pool.Threads())))()
 	load := func(first, count int) error {
 		s.extract(ctx, x, keys, 0, rows, first, count)

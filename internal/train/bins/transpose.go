@@ -89,7 +89,7 @@ func (b *Binner) transpose(source model.Matrix, x matrix.Sparse) *sparseColumns 
 		c.starts[col+1] = c.starts[col] + int(place)
 	}
 	entries := c.starts[cols]
-	c.rows, c.values = hugepage.Make[int32](entries, b.Limit == 0), hugepage.Make[float32](entries, b.Limit == 0)
+	c.rows, c.values = hugepage.Make[int32](entries, !b.SmallPages), hugepage.Make[float32](entries, !b.SmallPages)
 	if rows > 0 {
 		_, _, c.absent = x.SparseRow(0)
 	}

@@ -43,7 +43,7 @@ func (b *backend) start(ctx context.Context, d Device) (err error) {
 		b.pool.Narrow(int(b.job.MemoryLimit / limitPerThread))
 	}
 	binner := b.job.Binner()
-	binner.Limit = int(b.job.MemoryLimit)
+	binner.Limit, binner.SmallPages = int(b.job.MemoryLimit), b.job.MemoryLimit > 0
 	staged := 0
 	binner.Scratch = func(bytes int) {
 		b.meter.add("staging", bytes)
