@@ -10,17 +10,18 @@ KERNEL mark_rows(Grower g, int16_t* frontier_of) {
   }
 }
 
-// blockIdx.x is the list in the batch, and blockIdx.z the tree.
+// blockIdx.x is the list in the batch, and blockIdx.z the tree. Two neighbouring threads take an entry's gradient
+// and its Hessian, so that both additions travel in one request.
 KERNEL build_list_histograms(Grower g, ListBatch batch) {
   int number = batch.First + blockIdx.x;
   List list = g.Codes.Lists[number];
   const int2* pairs = g.Pairs + output_of(g, blockIdx.z) * g.Codes.Rows;
-  for (int64_t at = blockIdx.y * blockDim.x + threadIdx.x; at < list.Count; at += gridDim.y * blockDim.x) {
+  int part = threadIdx.x % 2;
+  for (int64_t at = (blockIdx.y * blockDim.x + threadIdx.x) / 2; at < list.Count; at += gridDim.y * blockDim.x / 2) {
     int32_t row = g.Codes.ListRows[list.Start + at], place = batch.FrontierOf[blockIdx.z * g.Codes.Rows + row];
     if (place < 0) continue;
     Sum* bin = histogram_of(batch, place, number) + g.Codes.ListCodes[list.Start + at];
-    add_to(&bin->G, pairs[row].x);
-    add_to(&bin->H, pairs[row].y);
+    add_to(&bin->G + part, part ? pairs[row].y : pairs[row].x);
   }
 }
 

@@ -11,10 +11,13 @@ __device__ inline void search_numeric(Grower& g, Node* node, int32_t feature, in
   Sum missing = bin(0), own{}, total{};
   for (int code = from; code < to; code++) own = own.Plus(bin(code));
   Sum below = Group::before(own, &total).Minus(missing);
+  // Each thread first finds its next bin that has rows, so that the lanes score their thresholds together.
   for (int code = from; code < to; code++) {
     Sum sum = bin(code);
+    while (sum.IsZero() && ++code < to) sum = bin(code);
+    if (code == to) break;
     below = below.Plus(sum);
-    if (!sum.IsZero()) ConsiderThreshold(&g.Rules, node, g.Features, feature, code + 1, below, missing, best);
+    ConsiderThreshold(&g.Rules, node, g.Features, feature, code + 1, below, missing, best);
   }
 }
 
