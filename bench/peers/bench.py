@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""bench.py PEER DEVICE DIR...: time a peer (xgboost, lightgbm) on cpu or cuda; one JSON line a workload.
+"""bench.py PEER DEVICE DIR...: time a peer (xgboost, lightgbm, catboost) on cpu or cuda; one JSON line a workload.
 
 fit_s      host float32 matrix to trained model, binning and transfers included; device already open
-round_ms   median time of one boosting round
+round_ms   median time of one boosting round; not for CatBoost
 loss       on the test rows: rmse, logloss, mlogloss, or 1 - ndcg@10
 predict_s  host matrix of all training rows to predictions on the host (best of 2)
 shap_s     SHAP values of the first 1,000 (cpu) or 100,000 (cuda) training rows; XGBoost only
@@ -129,10 +129,45 @@ def fit_lightgbm(x: Rows, y: Floats, spec: Spec, rounds: int, device: str) -> tu
     return model, [timed(model.update) for _ in range(rounds)]
 
 
-FITS = {"xgboost": fit_xgboost, "xgboost-paged": fit_xgboost_paged, "lightgbm": fit_lightgbm}
+def catboost_pool(x: Rows, y: Floats | None, spec: Spec) -> object:
+    import catboost
+
+    if categorical := spec.get("categorical"):
+        import pandas as pd
+
+        x = pd.DataFrame(x).fillna(dict.fromkeys(categorical, -1)).astype(dict.fromkeys(categorical, np.int32))
+    queries = np.arange(x.shape[0]) // spec["query_rows"] if spec.get("query_rows") else None
+    return catboost.Pool(x, y, cat_features=categorical, group_id=queries)
 
 
-def predict(peer: str, device: str, model: Model, x: Rows) -> Floats:
+def fit_catboost(x: Rows, y: Floats, spec: Spec, rounds: int, device: str) -> tuple[Model, list[float]]:
+    """CatBoost grows its own symmetric trees, except in a leaf-wise workload. It cannot be run round by round."""
+    import catboost
+
+    params = spec["params"]
+    losses = {"reg": "RMSE", "binary": "Logloss", "multi": "MultiClass", "rank": "YetiRank"}
+    own = {
+        "loss_function": losses[params["objective"].split(":")[0]],
+        "iterations": rounds,
+        "learning_rate": params["eta"],
+        "depth": params["max_depth"] or 16,
+        "border_count": params["max_bin"] - 2,
+        "task_type": "GPU" if device == "cuda" else "CPU",
+        "allow_writing_files": False,
+        "logging_level": "Silent",
+    }
+    if leaves := params.get("max_leaves"):
+        own |= {"grow_policy": "Lossguide", "max_leaves": leaves}
+    return catboost.CatBoost(own).fit(catboost_pool(x, y, spec)), []
+
+
+FITS = {"xgboost": fit_xgboost, "xgboost-paged": fit_xgboost_paged, "lightgbm": fit_lightgbm, "catboost": fit_catboost}
+
+
+def predict(peer: str, device: str, model: Model, x: Rows, spec: Spec) -> Floats:
+    if peer == "catboost":
+        classifies = model.get_param("loss_function") in ("Logloss", "MultiClass")
+        return np.asarray(model.predict(catboost_pool(x, None, spec), "Probability" if classifies else "RawFormulaVal"))
     if peer == "lightgbm":
         return np.asarray(model.predict(x))
     if device == "cpu":
@@ -186,17 +221,20 @@ def bench(peer: str, device: str, folder: Path) -> dict[str, str | float]:
     fit(x[:5000], y[:5000], spec, 2, device)  # warm-up
     start = time.perf_counter()
     model, round_times = fit(x, y, spec, PAGED_ROUNDS if peer == "xgboost-paged" else spec["rounds"], device)
-    row = {"fit_s": time.perf_counter() - start, "round_ms": 1e3 * float(np.median(round_times))}
-    row["loss"] = loss(spec, predict(peer, device, model, test_x), test_y)
-    if peer == "xgboost" or device == "cpu":  # LightGBM predicts on the CPU whatever it trained on
-        row["predict_s"] = min(timed(partial(predict, peer, device, model, x)) for _ in range(2))
+    row = {"fit_s": time.perf_counter() - start}
+    if round_times:
+        row["round_ms"] = 1e3 * float(np.median(round_times))
+    row["loss"] = loss(spec, predict(peer, device, model, test_x, spec), test_y)
+    if peer == "xgboost" or device == "cpu":  # the others predict on the CPU whatever they trained on
+        row["predict_s"] = min(timed(partial(predict, peer, device, model, x, spec)) for _ in range(2))
     if peer == "xgboost":
         import xgboost as xgb
 
         some = xgb.DMatrix(x[: 1000 if device == "cpu" else 100_000], **xgboost_types(spec))
         row["shap_s"] = timed(partial(model.predict, some, pred_contribs=True))
         model.save_model(folder / "xgboost.ubj")
-    if device == "cuda":  # a fit of its own, since polling the driver would slow the timed one
+    # A fit of its own, since polling the driver would slow the timed one. CatBoost takes all the memory that is free.
+    if device == "cuda" and peer != "catboost":
         del model
         row["device_mb"] = device_megabytes(partial(fit, x, y, spec, 5, device))
     figures = {name: float(f"{value:.5g}") for name, value in row.items()}
