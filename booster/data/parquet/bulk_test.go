@@ -81,9 +81,10 @@ func TestColumnsEqualCells(t *testing.T) {
 		options.Threads = threads
 		paged := options
 		paged.Paged, paged.CacheDir = true, t.TempDir()
-		for _, options := range []data.TableOptions{options, paged} {
+		for held, options := range map[int]data.TableOptions{0: options, 1: paged, 200_000: paged, 1 << 30: paged} {
+			parquet.SetHeldBytes(t, held)
 			if got, err := parquet.Read(path, options); err != nil || got.Fingerprint() != want.Fingerprint() || got.Close() != nil {
-				t.Errorf("version %d, paged %v: the datasets differ, or there is the error %v", version, options.Paged, err)
+				t.Errorf("version %d, paged %v in %d bytes: the datasets differ, or there is the error %v", version, options.Paged, held, err)
 			}
 		}
 	}

@@ -15,9 +15,9 @@ const runRows = 1 << 11
 
 // scratch is the memory of one thread.
 type scratch struct {
-	packed, unpacked []byte
-	present, codes   [runRows]int32
-	numbers          [runRows]int64
+	packed, unpacked, levels []byte
+	present, codes           [runRows]int32
+	numbers                  [runRows]int64
 	// spare is what is left of the latest block of allocate, and allocated the size of all.
 	spare     []byte
 	allocated int
@@ -61,7 +61,7 @@ func (c *column) fill(strip *table.Strip, rows int, group *rowGroup, first bool,
 	}
 	for rows > 0 && err == nil {
 		if c.left == 0 {
-			err = c.readPage()
+			err = c.advance()
 			continue
 		}
 		run := min(rows, c.left, runRows)
@@ -82,6 +82,11 @@ func (c *column) fillKey(strip *table.Strip, rows int) {
 
 // readRun moves rows of the current page to the strip.
 func (c *column) readRun(strip *table.Strip, rows int) error {
+	if len(c.spilled) > 0 {
+		if err := c.loadRun(rows); err != nil {
+			return err
+		}
+	}
 	present, err := c.readPresent(rows)
 	if err != nil {
 		return err

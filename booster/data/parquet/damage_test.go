@@ -112,6 +112,7 @@ func TestLiesAreRefusedCheaply(t *testing.T) {
 			"none":          {func(*forged) {}, ""},
 			"rows":          {func(f *forged) { f.rows = 1 << 60 }, "limit of 10000 cells a byte"},
 			"a few rows":    {func(f *forged) { f.rows = 3 }, "fewer values"},
+			"a short page":  {func(f *forged) { f.setPage(format.Plain, "\x01\x00\x00\x00") }, "cannot be read"},
 			"values":        {func(f *forged) { f.header.DataPageHeader.V.NumValues = 1<<31 - 1 }, "more values"},
 			"packed size":   {func(f *forged) { f.header.CompressedPageSize = 1<<31 - 1 }, "header of a page"},
 			"unpacked size": {func(f *forged) { f.header.UncompressedPageSize = 1<<31 - 1 }, "limit of 500 times"},
@@ -184,7 +185,7 @@ func samples(t testing.TB) iter.Seq2[[]byte, []byte] {
 	}
 }
 
-// readDamaged demands a valid dataset, or a cheap refusal.
+// readDamaged demands a valid dataset, which a paged read gives too, or a cheap refusal.
 func readDamaged(t *testing.T, path string, body, footer []byte) {
 	t.Helper()
 	var options data.TableOptions
@@ -200,6 +201,10 @@ func readDamaged(t *testing.T, path string, body, footer []byte) {
 		if err := d.Validate(); err != nil {
 			t.Fatal(err)
 		}
+		options.Paged, options.CacheDir = true, filepath.Dir(path)
+		if paged, err := parquet.Read(path, options); err != nil || paged.Fingerprint() != d.Fingerprint() || paged.Close() != nil {
+			t.Fatalf("the paged dataset differs, or there is the error %v", err)
+		}
 	case strings.Contains(err.Error(), "file is damaged"):
 		t.Fatalf("a panic was recovered: %v", err)
 	case allocatedBytes()-before > 512<<20:
@@ -208,6 +213,7 @@ func readDamaged(t *testing.T, path string, body, footer []byte) {
 }
 
 func TestChangedBytesAreReadOrRefusedCheaply(t *testing.T) {
+	parquet.SetHeldBytes(t, 0)
 	testenv.Capped(t, 256<<20, 30*time.Second, func() {
 		random, path := rand.New(rand.NewPCG(1, 2)), filepath.Join(t.TempDir(), "changed.parquet")
 		for body, footer := range samples(t) {
@@ -223,6 +229,7 @@ func TestChangedBytesAreReadOrRefusedCheaply(t *testing.T) {
 
 // FuzzRead varies the pages and the metadata apart, so that the length at the end of the file stays right.
 func FuzzRead(f *testing.F) {
+	parquet.SetHeldBytes(f, 0)
 	for body, footer := range samples(f) {
 		f.Add(body, footer)
 	}

@@ -69,6 +69,9 @@ type guard struct {
 	level int32
 	// scratch is that of the thread which has the column.
 	scratch *scratch
+	// spill is nil unless the table is paged. hasTurn says that this column has locked it for a large page.
+	spill   *spill
+	hasTurn bool
 
 	// The chunk's pages from offset to end hold unread more values.
 	chunk               *chunkInfo
@@ -156,9 +159,10 @@ func (g *guard) nextPage() error {
 
 // unpack returns the body of a page, whose first plain bytes are stored as they are.
 func (g *guard) unpack(header *format.PageHeader, plain int, held *int64) ([]byte, error) {
+	size := int(header.UncompressedPageSize)
+	g.awaitTurn(size)
 	packed, err := g.read(int64(header.CompressedPageSize))
 	g.offset += int64(len(packed))
-	size := int(header.UncompressedPageSize)
 	switch {
 	case err != nil:
 		return nil, err

@@ -85,6 +85,8 @@ type pages struct {
 	page     pq.Page
 	// last is the memory for the values of the last page of a chunk.
 	last []byte
+	// If spilled has pages, the first is the current one.
+	spilled []spilledPage
 
 	// The current page has left more rows, with these levels unless none is null. Its values are those of stored from
 	// position on. If coded is set, they are positions in dictionary.
@@ -95,7 +97,7 @@ type pages struct {
 }
 
 func (p *pages) open(chunk *chunkInfo, rows int64) error {
-	p.reader, p.left = p.template.PagesFrom(&p.guard), 0
+	p.reader, p.left, p.dictionary = p.template.PagesFrom(&p.guard), 0, values{}
 	return p.guard.open(chunk, rows)
 }
 
@@ -116,7 +118,24 @@ func (p *pages) readPage() (err error) {
 	} else if p.typ.Kind() == pq.ByteArray && p.stored.count() < p.left-nulls {
 		return errFewValues // Of strings, the library only prints a warning.
 	}
-	if p.unread > 0 {
+	return nil
+}
+
+// advance makes the next page the current one.
+func (p *pages) advance() error {
+	if len(p.spilled) > 0 {
+		p.left = p.spilled[0].rows
+		return nil
+	}
+	defer p.endTurn()
+	if err := p.readPage(); err != nil {
+		return err
+	}
+	held := p.left + len(p.stored.data) + 4*len(p.stored.offsets) + len(p.dictionary.data)
+	switch {
+	case p.spill != nil && held > p.spill.share:
+		return p.spillChunk()
+	case p.unread > 0:
 		return nil
 	}
 	// The library's buffers have at least 4 KiB each, which is too much to hold for each column of a very wide table.
@@ -124,6 +143,11 @@ func (p *pages) readPage() (err error) {
 		p.last = p.scratch.allocate(len(p.stored.data))
 	}
 	p.levels, p.stored.data, p.stored.offsets = slices.Clone(p.levels), append(p.last[:0], p.stored.data...), slices.Clone(p.stored.offsets)
+	return p.close()
+}
+
+// close gives the library its buffers back.
+func (p *pages) close() error {
 	pq.Release(p.page)
 	p.page = nil
 	return p.reader.Close()

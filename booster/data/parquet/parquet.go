@@ -13,6 +13,7 @@ import (
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/fault"
+	"github.com/coppice-ml/coppice/internal/sys/pagefile"
 	"github.com/coppice-ml/coppice/internal/table"
 )
 
@@ -45,6 +46,9 @@ func Read(path string, opts data.TableOptions) (*data.Dataset, error) {
 	defer func() {
 		r.bulk.Close()
 		r.builder.Close()
+		if r.spill != nil {
+			_ = r.spill.file.Close() // Nothing in it is needed any more.
+		}
 	}()
 	// The first pass reads only metadata. It finds a part that does not fit early, and lets the matrix be made once.
 	for _, step := range []func(*partFile) error{r.admit, r.readRows} {
@@ -67,6 +71,7 @@ type reader struct {
 	builder *table.Builder
 	bulk    *table.Bulk
 	scratch []scratch
+	spill   *spill
 	// templates has what layout.open gave, for the columns to share.
 	templates map[layout]*pq.FileColumnChunk
 	// rows is what the parts state, and size their bytes.
@@ -190,7 +195,7 @@ func (r *reader) plan(f *partFile) ([]*column, error) {
 					return nil, fmt.Errorf("%s: column %s cannot be read: %w", f.path, table.Quote(name), err)
 				}
 			}
-			source := pages{guard: guard{file: &f.file, typ: typ.physical, level: field.level}, template: r.templates[shape]}
+			source := pages{guard: guard{file: &f.file, typ: typ.physical, level: field.level, spill: r.spill}, template: r.templates[shape]}
 			columns[col] = &column{valueType: typ, field: field, pages: source}
 		}
 	}
@@ -237,6 +242,14 @@ func (r *reader) admit(f *partFile) error {
 	}
 	r.bulk = r.builder.NewBulk(spelled)
 	r.scratch = slices.Repeat([]scratch{{hugePages: !r.options.Paged}}, r.bulk.Threads())
+	if !r.options.Paged {
+		return nil
+	}
+	file, err := pagefile.Create(r.options.CacheDir)
+	if err != nil {
+		return err
+	}
+	r.spill = &spill{file: file, share: maxHeldBytes / max(int(width), 1)}
 	return nil
 }
 
@@ -246,6 +259,9 @@ func (r *reader) readRows(f *partFile) error {
 		return err
 	}
 	for _, group := range f.meta.Groups {
+		if r.spill != nil {
+			r.spill.end.Store(0)
+		}
 		for left := group.Rows; left > 0; {
 			rows := int(min(left, int64(r.bulk.Room())))
 			err := r.bulk.Add(rows, func(thread, col int, strip *table.Strip) error {

@@ -22,6 +22,7 @@ func ExampleRead() {
 }
 
 func TestEqualsCSV(t *testing.T) {
+	parquet.SetHeldBytes(t, 0)
 	for pattern, twin := range map[string]string{
 		"frame_*.parquet": "frame.csv", "types_*.parquet": "types.csv", "encodings_*.parquet": "encodings.csv",
 		"spark_*.parquet": "spark.csv", "folder": "folder.csv", "durations_*.parquet": "durations.csv", "fast_*.parquet": "fast.csv",
@@ -33,11 +34,15 @@ func TestEqualsCSV(t *testing.T) {
 			t.Fatal(paths, err)
 		}
 		options.Ignore = map[string][]string{"types.csv": {"tags"}, "spark.csv": {"tags", "vector", "pairs"}}[twin]
+		spilled := options
+		spilled.Paged, spilled.CacheDir = true, t.TempDir()
 		for _, path := range paths {
-			if got, err := parquet.Read(path, options); err != nil {
-				t.Error(err)
-			} else if got.Fingerprint() != want.Fingerprint() {
-				t.Errorf("%s:\ngot  %v %v\nwant %v %v", path, got.Features, got.X, want.Features, want.X)
+			for _, options := range []data.TableOptions{options, spilled} {
+				if got, err := parquet.Read(path, options); err != nil {
+					t.Error(err)
+				} else if got.Fingerprint() != want.Fingerprint() || got.Close() != nil {
+					t.Errorf("%s:\ngot  %v %v\nwant %v %v", path, got.Features, got.X, want.Features, want.X)
+				}
 			}
 		}
 	}
