@@ -50,7 +50,7 @@ func (u *user) scoresAsTheCommand(dir, file string) {
 	want := records(shell(u.T, dir, "coppice eval m.json "+file+" --all"))[1:]
 	u.counts("#scores tbody tr", len(want))
 	for _, record := range want {
-		row := fmt.Sprintf("#scores tr:has([data-score=%s])", record[0])
+		row := fmt.Sprintf("#scores tr:has([data-score=%q])", record[0])
 		got := u.numbers(row)
 		u.near(record[0], float64(got[0]), record[1])
 		u.near("a constant's "+record[0], float64(got[1]), record[2])
@@ -117,4 +117,31 @@ func TestThePageScoresQuantilesOnADroppedFile(t *testing.T) {
 	u.counts("#residuals svg, #spread svg, #coverage svg", 3)
 	u.click("#tab-overview")
 	u.sees("#purpose", "arr_delay", "Coverage (80% promised)", "renamed.csv")
+}
+
+func TestThePageScoresRankingsSurvivalAndSeveralLabels(t *testing.T) {
+	u, dir := newUser(t), t.TempDir()
+	table := "grade,time,upper,query,x,z"
+	for i := range 300 {
+		upper := map[bool]string{true: strconv.Itoa(1 + i%7)}[i%3 > 0]
+		table += fmt.Sprintf("\n%d,%d,%s,%d,%d,%d", i%4, 1+i%7, upper, i/10, i%4+i%3, i%7+i%5)
+	}
+	must(0, os.WriteFile(filepath.Join(dir, "rows.csv"), []byte(table), 0o600))
+	must(0, os.WriteFile(filepath.Join(dir, "other.csv"), []byte("x,z\n1,2\n"), 0o600))
+	for _, c := range []struct{ columns, settings, meaning string }{
+		{"-l grade -l time", "--ignore upper,query", "large ones"},
+		{"-l time --label-upper upper", "--ignore grade,query -p objective=survival:aft", "survival times"},
+		{"-l grade --group query", "--ignore time,upper -p objective=rank:ndcg", "best order"},
+	} {
+		shell(t, dir, fmt.Sprintf("coppice train rows.csv -n 3 -o m.json %s %s && coppice view m.json --data rows.csv -o page.html %[1]s", c.columns, c.settings))
+		u.open(filepath.Join(dir, "page.html"), "")
+		u.sees("#purpose", c.meaning, "300 rows.")
+		u.drop(filepath.Join(dir, "other.csv"), toOpen)
+		u.click("#tab-performance")
+		u.sees("#scores", "300 rows of the page")
+		u.scoresAsTheCommand(dir, "rows.csv "+c.columns)
+	}
+	shell(t, dir, "coppice view m.json --data rows.csv -l grade -o page.html")
+	u.open(filepath.Join(dir, "page.html"), "")
+	u.sees("#purpose", "without the queries")
 }

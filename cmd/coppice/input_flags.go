@@ -12,6 +12,11 @@ import (
 func (r *reader) addLabelFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&r.labels, "label", "l", nil, "the `COLUMN` to predict, by name or by number from 1; repeat it for several targets")
+	r.addScoredRowFlags(flags)
+}
+
+// addScoredRowFlags adds all that a loss or a score reads of a row, but for its label.
+func (r *reader) addScoredRowFlags(flags *pflag.FlagSet) {
 	r.addRowFlags(flags)
 	flags.StringVar(&r.table.Group, "group", "", "the `COLUMN` of query ids, for ranking")
 	flags.StringVar(&r.table.LabelUpper, "label-upper", "", "the `COLUMN` of upper bounds for survival:aft, empty where a time is censored")

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/internal/task"
 	"github.com/coppice-ml/coppice/internal/text/spell"
 	"github.com/coppice-ml/coppice/wasm"
 )
@@ -44,6 +45,7 @@ With --train its readers can also train models on their own CSV files, in their 
 	flags.StringVar(&v.page.Title, "title", "", "the `TEXT` that heads the page (default: the name of the model)")
 	flags.StringVar(&v.rows, "data", "", "a `FILE` of rows to try the model on")
 	flags.StringArrayVarP(&v.labels, "label", "l", nil, "the `COLUMN` of --data with the true values, to show how well the model does")
+	v.addScoredRowFlags(flags)
 	flags.IntVar(&v.page.MaxRows, "max-rows", wasm.DefaultMaxRows, "put at most `N` rows of --data in the page")
 	flags.StringVar(&v.history, "history", "", "add the learning curves from a `FILE` that train --history wrote")
 	flags.BoolVar(&v.train, "train", false, "let readers train models in the page, which adds about 4 MB")
@@ -61,6 +63,8 @@ func (v *viewing) run(stdout io.Writer, modelPath string) (err error) {
 		return usagef("--data and --history need a MODEL")
 	case v.rows == "" && len(v.labels) > 0:
 		return usagef("--label needs --data")
+	case v.rows == "" && v.table.Weight+v.table.Group+v.table.LabelUpper != "":
+		return usagef("--weight, --group and --label-upper need --data")
 	case v.page.MaxRows < 1:
 		return usagef("--max-rows must be 1 or more, not %d", v.page.MaxRows)
 	}
@@ -93,15 +97,26 @@ func (v *viewing) run(stdout io.Writer, modelPath string) (err error) {
 		return err
 	}
 	if v.page.Data != nil {
-		v.con.note("The page reveals %s of %s", spell.Count(min(v.page.Data.Rows(), v.page.MaxRows), "row"), v.rows)
-	}
-	if v.page.Data != nil && len(v.page.Data.Label) == 0 {
-		v.con.note("With --label it would also show how well the model does on them")
+		v.noteRows(task.Of(m.Objective.Name))
 	}
 	if v.out != "-" {
 		v.con.note("Saved %s; open it in any browser", v.out)
 	}
 	return nil
+}
+
+// noteRows says what the page reveals of the rows, and what its scores lack.
+func (v *viewing) noteRows(objective task.Objective) {
+	rows := v.page.Data
+	v.con.note("The page reveals %s of %s", spell.Count(min(rows.Rows(), v.page.MaxRows), "row"), v.rows)
+	switch {
+	case len(rows.Label) == 0:
+		v.con.note("With --label it would also show how well the model does on them")
+	case objective.Kind == task.Ranking && rows.Group == nil:
+		v.con.note("With --group it would also show how well the model ranks them")
+	case objective.Intervals && rows.LabelUpper == nil:
+		v.con.note("Without --label-upper, its score takes all times as exact")
+	}
 }
 
 func (v *viewing) readHistory() error {

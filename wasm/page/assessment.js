@@ -42,7 +42,9 @@ async function assess(session) {
   const { csv, performance: report } = session;
   if (!csv || !session.info.purpose.scored) {
     const problem = report?.problem ?? "";
-    return { name: session.sample?.name ?? "", report: problem ? null : report, problem, columns: [], label: -1 };
+    // Beside a dropped file, it must be clear that these scores are not of its rows.
+    const name = session.scoredName || (csv ? "the page" : "");
+    return { name, report: problem ? null : report, problem, columns: [], label: -1 };
   }
   const assessment = assessments.get(csv) ?? assessFile(session);
   assessments.set(csv, assessment);
@@ -85,7 +87,8 @@ export function labelMenu(session, { columns, label }) {
  * @param {() => void} chooseFile
  */
 export function missingScores({ info, csv }, { name, problem, columns }, chooseFile) {
-  if (!info.purpose.scored) return note("This page scores models of one class or one number. For this one, use coppice eval.");
+  if (!info.purpose.scored && problem) return note(`The rows of ${name || "the page"} cannot be scored: ${problem}.`);
+  if (!info.purpose.scored) return note("A model of this kind is scored only on labelled rows that its page is exported with.");
   let text = "To see how well it does, drop a CSV file that has the true values. It stays on this computer.";
   if (problem) text = `The rows of ${name || "the page"} cannot be scored: ${problem}.`;
   else if (columns.length > 0) text = `To see how well it does on ${name}, choose the column that has the true values.`;
@@ -123,16 +126,24 @@ const MEANINGS = new Map([
   ["auc", "How well it ranks rows, from 0.5 by chance to 1"],
   ["accuracy", "Share of rows that get the right class"],
   ["mae", "Mean size of an error"],
-  ["rmse", "Like MAE, but large errors count more"],
+  ["rmse", "Size of an error, with large ones counting more"],
   ["r2", "Share of the variance that it explains"],
   ["logloss", "Error of its probabilities; lower is better"],
   ["quantile", "Error of its quantiles; lower is better"],
+  ["ndcg", "How near the best order it puts the rows of each query, up to 1"],
+  ["map", "How early it puts the relevant rows of each query, up to 1"],
+  ["cox-nloglik", "Error in the order of the events; lower is better"],
+  ["aft-nloglik", "Error of its survival times; lower is better"],
 ]);
+
+/** A metric's name without its settings, as in ndcg@10. @param {string} name */
+const family = (name) => name.split("@")[0];
 
 /** The places of a report's main scores. @param {PerformanceReport} report */
 export function mainScores({ scores }) {
-  const places = [...MEANINGS.keys()].map((name) => scores.findIndex((score) => score.name === name));
-  return places.filter((place) => place >= 0).slice(0, 3);
+  const places = [...MEANINGS.keys()].map((name) => scores.findIndex((score) => family(score.name) === name));
+  const known = places.filter((place) => place >= 0);
+  return known.length > 0 ? known.slice(0, 3) : [0];
 }
 
 /** @param {PerformanceReport} report */
@@ -150,7 +161,7 @@ export function scoreTiles(report) {
         h("strong", {}, scoreValue(name, value)),
         h("span", { class: beaten ? "up" : undefined }, "a constant gets ", scoreValue(name, constant)),
       ),
-      h("dd", { class: "note" }, MEANINGS.get(name) ?? ""),
+      h("dd", { class: "note" }, MEANINGS.get(family(name)) ?? ""),
     );
   });
   return h("dl", { class: "tiles" }, ...tiles);

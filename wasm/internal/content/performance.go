@@ -8,17 +8,30 @@ import (
 	"strings"
 
 	"github.com/coppice-ml/coppice/booster"
+	"github.com/coppice-ml/coppice/booster/data"
+	"github.com/coppice-ml/coppice/booster/metric"
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/table/matrix"
+	"github.com/coppice-ml/coppice/internal/task"
 	"github.com/coppice-ml/coppice/internal/task/scores"
 	"github.com/coppice-ml/coppice/wasm/internal/performance"
 )
 
+// wrongLabels stands in for the error, which would quote a row that the page may not hold. The rows are still
+// good for trying the model.
+const wrongLabels = "their labels are not of the kind that the model predicts"
+
 // newReport scores the model on all rows of the source. It returns nil if there is nothing to score.
 func newReport(m *model.Model, source Source) (*performance.Report, error) {
 	d := source.Data
-	if d == nil || len(d.Label) == 0 || !scores.Takes(m) {
+	if d == nil || len(d.Label) == 0 {
 		return nil, nil
+	}
+	shown := source.Local || d.Rows() <= source.MaxRows && d.Weight == nil
+	if !scores.Takes(m) {
+		report := objectiveReport(m, d, shown)
+		report.Origin = cmp.Or(source.Origin, originIn(source.History, m, report.Scores))
+		return report, nil
 	}
 	margins, err := m.Predict(d, model.PredictOptions{Output: model.Margin})
 	if err != nil {
@@ -26,7 +39,7 @@ func newReport(m *model.Model, source Source) (*performance.Report, error) {
 	}
 	in := performance.Input{
 		Margins: margins.Values, Truth: scores.Truth{Labels: d.Label, Weights: d.Weight, Classes: d.Classes},
-		Shown: source.Local || d.Rows() <= source.MaxRows && d.Weight == nil,
+		Shown: shown,
 	}
 	in.X, _, err = model.Align(m.Features, d)
 	if err != nil {
@@ -38,11 +51,37 @@ func newReport(m *model.Model, source Source) (*performance.Report, error) {
 	}
 	report, err := performance.New(m, in)
 	if err != nil {
-		// The rows are still good for trying the model. The error would quote one that the page may not hold.
-		report = &performance.Report{Rows: d.Rows(), Problem: "their labels are not of the kind that the model predicts"}
+		report = &performance.Report{Rows: d.Rows(), Problem: wrongLabels}
 	}
 	report.Origin = cmp.Or(source.Origin, originIn(source.History, m, report.Scores), report.Origin)
 	return report, matrix.Err(in.X)
+}
+
+// objectiveReport has the objective's own metric alone. It is for rankings, survival times and several labels.
+func objectiveReport(m *model.Model, d *data.Dataset, shown bool) *performance.Report {
+	report := &performance.Report{Rows: d.Rows(), Weighted: d.Weight != nil}
+	for _, weight := range d.Weight {
+		if weight == 0 {
+			report.Rows--
+		}
+	}
+	switch {
+	case report.Rows < performance.LeastRows && !shown:
+		report.Problem = performance.TooFewRows
+		return report
+	case task.Of(m.Objective.Name).Kind == task.Ranking && d.Group == nil:
+		report.Problem = "they were given without the queries to rank them in"
+		return report
+	}
+	evaluated, err := metric.Evaluate(m, d, metric.EvalOptions{})
+	if err != nil {
+		report.Problem = wrongLabels
+		return report
+	}
+	for _, f := range evaluated.Scores {
+		report.Scores = append(report.Scores, scores.Score{Name: f.Name, Title: strings.ToUpper(f.Name), Value: f.Value, Constant: f.Constant, Better: int(f.Direction)})
+	}
+	return report
 }
 
 func mostImportant(m *model.Model, count int) (features []int32, err error) {

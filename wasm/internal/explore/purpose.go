@@ -13,7 +13,7 @@ import (
 // Purpose completes the sentence "This model predicts", in three parts so that the page can stress the subject.
 type Purpose struct {
 	Before, Subject, After string
-	// Scored is set if the page can score the model on labelled rows.
+	// Scored is set if the page can score the model on a file that is dropped on it.
 	Scored bool
 }
 

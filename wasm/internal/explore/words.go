@@ -45,6 +45,8 @@ func subjects(m *model.Model) []string {
 		return []string{""}
 	case len(m.Classes) == 2:
 		return m.Classes[1:]
+	case m.Reading().LabelKind == model.Boolean:
+		return []string{"true"}
 	}
 	return []string{"label 1"}
 }

@@ -11,6 +11,8 @@ import (
 const (
 	// LeastRows is the size of the smallest group that a report describes.
 	LeastRows = 10
+	// TooFewRows is the Problem of a report on fewer.
+	TooFewRows = "there are so few rows that scores would give them away"
 	// SegmentedFeatures is how many of the most important features get scores by segment.
 	SegmentedFeatures = 6
 	// mostMatrixClasses is the most classes whose confusion matrix can be read.
@@ -73,7 +75,7 @@ func New(m *model.Model, in Input) (*Report, error) {
 	rows := all.Subset(counted)
 	r := &Report{Rows: len(counted), Weighted: in.Weights != nil}
 	if len(counted) < LeastRows && !in.Shown {
-		r.Problem = "there are so few rows that scores would give them away"
+		r.Problem = TooFewRows
 		return r, nil
 	}
 	r.Scores, r.Classes = rows.Scores(), classesOf(rows, len(m.Classes) > 0)
