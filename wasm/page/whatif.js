@@ -2,7 +2,7 @@
 import { changesCard } from "./changes.js";
 import { color, showChart } from "./chart.js";
 import { NEXT, PREVIOUS, button, card, fill, h, iconButton, menu, name, note } from "./dom.js";
-import { count, number, signed } from "./format.js";
+import { count, number, plural, signed } from "./format.js";
 import { clamp, range, ranked } from "./lists.js";
 import { latest } from "./messages.js";
 import { outcome } from "./outcome.js";
@@ -73,7 +73,7 @@ export function whatIf(session, chooseFile) {
   const changes = changesCard(session);
   const [result, margin, path] = [h("div", { "aria-live": "polite" }), h("div"), h("div")];
   const stoppedEarly = info.bestRounds > 0 && info.bestRounds < info.roundEnds.length;
-  const choices = [`Best ${count(info.bestRounds)} rounds`, `All ${count(info.roundEnds.length)} rounds`];
+  const choices = [`Best ${plural(info.bestRounds, "round")}`, `All ${count(info.roundEnds.length)} rounds`];
   const rounds = menu("Rounds to use", choices, (i) => session.set({ allRounds: i === 1 }), {
     id: "rounds",
     hidden: !stoppedEarly,
@@ -112,13 +112,18 @@ export function whatIf(session, chooseFile) {
 
   /** @type {Tree | undefined} */
   let tree;
+  /** @type {{subject: string, prediction: Prediction} | undefined} The last one without edits, which spares each edit a second. */
+  let unedited;
   const predict = latest(predictionCard, async () => {
     const { state } = session;
     const query = session.query();
+    const subject = [state.row, state.allRounds].join();
+    const known = unedited?.subject === subject ? unedited.prediction : undefined;
     const [prediction, before] = await Promise.all([
       engine.call("predict", query),
-      state.edits.size > 0 ? engine.call("predict", { ...query, row: session.uneditedRow() }) : undefined,
+      state.edits.size > 0 ? (known ?? engine.call("predict", { ...query, row: session.uneditedRow() })) : undefined,
     ]);
+    unedited = { subject, prediction: before ?? prediction };
     const best = ranked(prediction.margins)[0];
     if (info.words.multiclass && state === session.state && state.followBest && best !== state.output)
       session.chooseOutput(best, true);

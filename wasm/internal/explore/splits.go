@@ -126,40 +126,37 @@ func (e *Explorer) Splits(q SplitQuery) (*Splits, error) {
 	}
 	found := &Splits{}
 	sums := pointSums{byPoint: map[float32]*pointSum{}, categories: make([]pointSum, len(e.model.Features[feature].Categories))}
-	type visit struct {
-		node    int32
-		reached bool
-	}
-	var queue []visit
+	var reached []bool
 	trees := e.treesInUse(q.AllRounds)
 	for t := range trees {
 		if !serves(&trees[t], q.Output) {
 			continue
 		}
-		queue = append(queue[:0], visit{0, true})
-		for next := 0; next < len(queue); next++ {
-			at := queue[next]
-			node := &trees[t].Nodes[at.node]
-			if node.IsLeaf() {
+		nodes := trees[t].Nodes
+		if q.Category >= 0 {
+			reached = append(reached[:0], make([]bool, len(nodes))...)
+			markReached(nodes, q, reached)
+		}
+		// Deleted nodes are leaves, so no walk is needed to pass them over.
+		for i := range nodes {
+			node := &nodes[i]
+			if node.IsLeaf() || int(node.Feature) != feature {
 				continue
 			}
-			left, right, wanted := at.reached, at.reached, int(node.Feature) == feature
-			if wanted {
-				sums.addSplit(node)
-			}
-			if wanted && q.Category >= 0 {
+			sums.addSplit(node)
+			wanted := true
+			if q.Category >= 0 {
 				goesLeft := node.GoesLeft(float32(q.Category))
 				listed, others := sums.apart(node)
-				apart := at.reached && (goesLeft && others || !goesLeft && listed)
+				apart := reached[i] && (goesLeft && others || !goesLeft && listed)
 				if apart {
 					found.Apart++
 				}
-				left, right, wanted = left && goesLeft, right && !goesLeft, apart || at.reached && !q.OnlyApart
+				wanted = apart || reached[i] && !q.OnlyApart
 			}
 			if wanted {
-				found.offer(t, int(at.node), node, q.Limit)
+				found.offer(t, i, node, q.Limit)
 			}
-			queue = append(queue, visit{node.Left, left}, visit{node.Right, right})
 		}
 	}
 	sums.flush()
@@ -181,6 +178,24 @@ func (e *Explorer) Splits(q SplitQuery) (*Splits, error) {
 		found.Gains, found.Counts = append(found.Gains, sums.byPoint[point].gain), append(found.Counts, sums.byPoint[point].count)
 	}
 	return found, nil
+}
+
+// markReached marks the nodes of a tree that rows of the query's category can reach.
+func markReached(nodes []model.Node, q SplitQuery, reached []bool) {
+	open := make([]int32, 1, 64)
+	for len(open) > 0 {
+		id := open[len(open)-1]
+		open, reached[id] = open[:len(open)-1], true
+		switch node := &nodes[id]; {
+		case node.IsLeaf():
+		case int(node.Feature) != q.Feature:
+			open = append(open, node.Left, node.Right)
+		case node.GoesLeft(float32(q.Category)):
+			open = append(open, node.Left)
+		default:
+			open = append(open, node.Right)
+		}
+	}
 }
 
 // offer counts a split, and keeps it if it is among the best so far. Ties go to the earlier split.
