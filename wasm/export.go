@@ -19,6 +19,7 @@ import (
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/sys/atomicfile"
 	"github.com/coppice-ml/coppice/wasm/internal/content"
+	"github.com/coppice-ml/coppice/wasm/internal/explore"
 	"github.com/coppice-ml/coppice/wasm/internal/pack"
 )
 
@@ -112,7 +113,8 @@ func (p *page) addModel(m *model.Model, opts Options) error {
 	if err != nil {
 		return err
 	}
-	p.static, err = newStaticView(m)
+	summary := explore.New(m).Summary()
+	p.static, err = newStaticView(m, summary)
 	if err != nil {
 		return err
 	}
@@ -120,13 +122,17 @@ func (p *page) addModel(m *model.Model, opts Options) error {
 	if err != nil {
 		return err
 	}
-	p.pieces = make([]string, len(pieces))
 	var workers sync.WaitGroup
 	for i, piece := range pieces {
-		workers.Go(func() { p.pieces[i] = base64.StdEncoding.EncodeToString(deflate(piece)) })
+		workers.Go(func() { pieces[i] = deflate(piece) })
 	}
 	workers.Wait()
-	return nil
+	modelBytes := 0
+	for _, piece := range pieces {
+		p.pieces, modelBytes = append(p.pieces, base64.StdEncoding.EncodeToString(piece)), modelBytes+len(piece)
+	}
+	p.firstScreen, err = packFirstScreen(m, summary, modelBytes)
+	return err
 }
 
 func deflate(raw []byte) []byte {

@@ -33,6 +33,8 @@ type page struct {
 	content []byte
 	pieces  []string
 	static  staticView
+	// firstScreen is as packFirstScreen gives it.
+	firstScreen []byte
 	// trainer is its program in base64, and samples is JSON. Only a page that trains has them.
 	trainer string
 	samples []byte
@@ -66,6 +68,7 @@ func (p *page) write(w io.Writer) error {
 		"Script":  base64.StdEncoding.EncodeToString(deflate([]byte(script))),
 		"Program": base64.StdEncoding.EncodeToString(program),
 		"Title":   p.title, "Static": p.static, "Content": string(p.content), "Pieces": p.pieces,
-		"Trainer": p.trainer, "Samples": string(p.samples),
+		"FirstScreen": base64.StdEncoding.EncodeToString(p.firstScreen),
+		"Trainer":     p.trainer, "Samples": string(p.samples),
 	})
 }

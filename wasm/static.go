@@ -18,8 +18,7 @@ type staticView struct {
 
 type fact struct{ Term, Value string }
 
-func newStaticView(m *model.Model) (staticView, error) {
-	summary := explore.New(m).Summary()
+func newStaticView(m *model.Model, summary *explore.Summary) (staticView, error) {
 	s := staticView{Facts: []fact{
 		{"Objective", m.Objective.Name},
 		{"Rounds", strconv.Itoa(m.Rounds())},

@@ -1,8 +1,9 @@
 // Viewer measures exported pages in headless Chromium, against the targets of docs/viewer.md:
 //
-//	go run ./bench/viewer [-runs N] [-chromium PATH] [-training]
+//	go run ./bench/viewer [-runs N] [-chromium PATH] [-training] [-page FILE]
 //
 // It trains its own models on seeded random rows, and exits with status 1 if a target is missed.
+// With -page it times that page instead, whose first feature must be a number.
 package main
 
 import (
@@ -45,17 +46,18 @@ func main() {
 	runs := flag.Int("runs", 5, "times to open each page; the median is reported")
 	chromium := flag.String("chromium", "chromium", "the browser to run")
 	onlyTraining := flag.Bool("training", false, "measure only training in the page")
+	onlyPage := flag.String("page", "", "measure only this exported page")
 	flag.Parse()
 	if *onlyTraining {
 		workloads = nil
 	}
-	if err := run(*chromium, max(*runs, 1)); err != nil {
+	if err := run(*chromium, *onlyPage, max(*runs, 1)); err != nil {
 		fmt.Fprintln(os.Stderr, "viewer benchmark:", err)
 		os.Exit(1)
 	}
 }
 
-func run(chromium string, runs int) error {
+func run(chromium, onlyPage string, runs int) error {
 	dir, err := os.MkdirTemp("", "coppice-bench")
 	if err != nil {
 		return err
@@ -84,6 +86,13 @@ func run(chromium string, runs int) error {
 			report(name, times[name][len(times[name])/2], targets[name], "ms")
 		}
 		return nil
+	}
+	if onlyPage != "" {
+		page, err := filepath.Abs(onlyPage)
+		if err != nil {
+			return err
+		}
+		return timePage(page, script, measures, nil)
 	}
 	page, err := exportTrainer(dir, 10_000)
 	if err != nil {

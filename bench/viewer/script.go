@@ -1,8 +1,8 @@
 package main
 
 // measures names what script times. "open" runs from the start of navigation until the overview is
-// drawn, and the others from an action until its result is in the page. "longest freeze" is the
-// page's longest task after opening, or 0 if none took 50 ms.
+// drawn and the program has the whole model, and the others from an action until its result is in the page.
+// "longest freeze" is the page's longest task after opening, or 0 if none took 50 ms.
 var measures = []string{"open", "first prediction", "prediction", "shap", "next tree", "splits", "longest freeze"}
 
 const script = `(async () => {
@@ -33,7 +33,8 @@ const script = `(async () => {
 	};
 
 	await until(() => $("#strip .plot svg") || document.documentElement.dataset.state === "failed");
-	if (!$("#strip")) throw new Error($("#static-reason").textContent);
+	await idle("#progress");
+	if (document.documentElement.dataset.state === "failed") throw new Error($("#static-reason").textContent);
 	times.open = [await frame()];
 	let freeze = 0;
 	new PerformanceObserver((tasks) => tasks.getEntries().forEach((task) => (freeze = Math.max(freeze, task.duration)))).observe({ type: "longtask" });

@@ -1,26 +1,28 @@
 // Talks to the Go program. Each model has a worker of its own, so that a file which exhausts
 // memory cannot harm the model on show, and closing a model frees all that it held.
 import { fromBase64, inflate } from "./base64.js";
-import { byId } from "./dom.js";
+import { embedded, whole } from "./carried.js";
 import { rememberSpellings } from "./format.js";
+import { launch } from "./launch.js";
 
-/** @type {string | undefined} */
-let workerURL;
+/** @import { Launched } from "./launch.js" */
 
-/** @param {Element} element A script or template that carries data. */
-export function embedded(element) {
-  return (element instanceof HTMLTemplateElement ? element.content : element).textContent ?? "";
-}
+/** How many pieces may wait for the worker. They keep it busy while this thread reads the page. */
+const PIECES_AHEAD = 6;
 
 export class Engine {
   /** @type {Map<number, {resolve: (result: never) => void, reject: (error: Error) => void}>} */
   #waiting = new Map();
   #lastId = 0;
   #worker;
+  /** @type {Error | undefined} */
+  #failure;
+  /** @type {Promise<void> | undefined} It is set while the page's own model is being unpacked. */
+  unpacking;
 
-  constructor() {
-    workerURL ??= URL.createObjectURL(new Blob([embedded(byId("worker"))], { type: "text/javascript" }));
-    this.#worker = new Worker(workerURL);
+  /** @param {Launched} launched */
+  constructor({ worker, stopped }) {
+    this.#worker = worker;
     this.#worker.addEventListener("message", ({ data }) => {
       const caller = this.#waiting.get(data.id);
       this.#waiting.delete(data.id);
@@ -28,9 +30,9 @@ export class Engine {
       if (data.error === undefined) caller?.resolve(/** @type {never} */ (data.result));
       else caller?.reject(new Error(data.error));
     });
-    this.#worker.addEventListener("error", (event) => {
-      for (const caller of this.#waiting.values()) caller.reject(new Error(event.message || "the browser stopped the worker"));
-      this.#waiting.clear();
+    void stopped.then((failure) => {
+      this.#failure = failure;
+      for (const caller of this.#waiting.values()) caller.reject(failure);
     });
   }
 
@@ -41,7 +43,13 @@ export class Engine {
    * @returns {Promise<ReturnType<Commands[C]>>}
    */
   call(command, ...args) {
+    return this.unpacking?.then(() => this.#send(command, args)) ?? this.#send(command, args);
+  }
+
+  /** @param {keyof Commands} command @param {unknown[]} args @returns {Promise<never>} */
+  #send(command, args) {
     return new Promise((resolve, reject) => {
+      if (this.#failure) throw this.#failure;
       this.#waiting.set(++this.#lastId, { resolve, reject });
       this.#worker.postMessage(
         { id: this.#lastId, command, args },
@@ -60,9 +68,8 @@ export class Engine {
    * @returns {Promise<Model>}
    */
   static async openFile(file) {
-    const engine = new Engine();
+    const engine = new Engine(launch("#program"));
     try {
-      await engine.call("start", embedded(byId("program")));
       return { name: file.name, engine, info: await engine.call("load", file) };
     } catch (problem) {
       engine.close();
@@ -71,23 +78,33 @@ export class Engine {
   }
 
   /**
-   * Opens the page's own model. This thread inflates each piece while the worker unpacks the one before.
-   * @param {string} name
-   * @param {(share: number) => void} progress
-   * @returns {Promise<Model>}
+   * Starts to open the page's own model. Calls wait for that.
+   * @param {Launched} launched
+   * @param {(pieces: number) => void} progress
    */
-  static async openEmbedded(name, progress) {
-    const engine = new Engine();
-    const pieces = [...document.querySelectorAll(".piece")];
-    let working = engine.call("start", embedded(byId("program")));
-    for (const [i, piece] of pieces.entries()) {
-      const [bytes] = await Promise.all([inflate(fromBase64(embedded(piece))), working]);
+  static openEmbedded(launched, progress) {
+    const engine = new Engine(launched);
+    engine.unpacking = engine.#unpack(progress).then(() => (engine.unpacking = undefined));
+    return engine;
+  }
+
+  /**
+   * This thread reads and inflates the pieces while the worker starts, and unpacks them.
+   * @param {(pieces: number) => void} progress
+   */
+  async #unpack(progress) {
+    /** @type {Promise<void>[]} */
+    const calls = [];
+    for (let piece = await whole(".piece"); piece; piece = await whole(".piece")) {
+      const bytes = new Uint8Array(await inflate(fromBase64(embedded(piece))));
       piece.remove();
-      working = engine.call("addPiece", new Uint8Array(bytes));
-      progress(i / pieces.length);
+      const count = calls.length + 1;
+      calls.push(this.#send("addPiece", [bytes]).then(() => progress(count)));
+      // A failure is thrown when the call is awaited.
+      calls[count - 1].catch(() => {});
+      await calls.at(-PIECES_AHEAD);
     }
-    await working;
-    return { name, engine, info: await engine.call("loadPieces") };
+    await Promise.all([...calls, this.#send("loadPieces", [])]);
   }
 }
 

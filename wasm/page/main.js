@@ -1,8 +1,10 @@
 // Starts the page, and decides what becomes of each file.
 import { fromBase64 } from "./base64.js";
+import { embedded, whole } from "./carried.js";
 import { byId } from "./dom.js";
-import { Engine, embedded } from "./engine.js";
+import { Engine } from "./engine.js";
 import { acceptFiles, checkFile, isTable } from "./files.js";
+import { firstScreen } from "./firstscreen.js";
 import { plural } from "./format.js";
 import { TRAINS, setPageStamp } from "./fragment.js";
 import { range } from "./lists.js";
@@ -11,6 +13,8 @@ import { pairWith, readRows, sourceOf } from "./rows.js";
 import { Session } from "./session.js";
 import { Shell } from "./shell.js";
 import { Trainer } from "./train.js";
+
+/** @import { Launched } from "./launch.js" */
 
 /** The style sheet shows the picture for browsers without scripts unless this says otherwise. */
 const page = document.documentElement.dataset;
@@ -85,14 +89,34 @@ function sessionOf(model, { rows, run, performance }, fragment) {
   };
   const session = new Session(model, sample, run, fragment);
   session.performance = performance && JSON.parse(JSON.stringify(performance), (_, value) => value ?? NaN);
+  session.scoredName = rows?.name ?? "";
   session.startColumns = rows?.startColumns ?? [];
   return session;
 }
 
-/** @param {Content} content */
-async function openEmbedded(content) {
-  const model = await Engine.openEmbedded(content.title, (share) => byId("progress").setAttribute("value", String(share)));
-  return sessionOf(model, content, location.hash);
+/** @param {unknown} problem */
+function giveUp(problem) {
+  page.state = "failed";
+  say("");
+  document.getElementById("progress")?.remove();
+  byId("static-reason").textContent = `The interactive viewer could not start: ${reason(problem)}.`;
+}
+
+/**
+ * The session may come before its engine has the model.
+ * @param {Launched} launched
+ */
+async function openEmbedded(launched) {
+  const progress = byId("progress");
+  const engine = Engine.openEmbedded(launched, (pieces) => progress.setAttribute("value", String(pieces)));
+  engine.unpacking?.then(() => progress.remove(), giveUp);
+  const known = await firstScreen();
+  const info = known?.info ?? (await engine.call("summary"));
+  /** @type {Content} */
+  const content = JSON.parse(embedded(byId("content")));
+  const session = sessionOf({ name: content.title, engine, info }, content, location.hash);
+  if (known) session.trends = known.trends;
+  return session;
 }
 
 /** @param {Shell} shell */
@@ -112,9 +136,11 @@ function newTrainer(shell) {
 
 async function start() {
   if (typeof WebAssembly === "undefined") throw new Error("this browser has WebAssembly turned off");
-  const content = embedded(byId("content"));
-  const session = content === "" ? null : await openEmbedded(JSON.parse(content));
-  let queue = Promise.resolve();
+  const { launched } = /** @type {{launched?: Launched}} */ (document.currentScript);
+  const session = launched ? await openEmbedded(launched) : null;
+  if (TRAINS) await whole("#samples");
+  if (page.state === "failed") return;
+  let queue = session?.engine.unpacking?.catch(() => {}) ?? Promise.resolve();
   /**
    * Of files that come together the first model is opened, any other is compared with it, and a table is read for them.
    * @param {File[]} files
@@ -152,7 +178,4 @@ async function start() {
   say(session.misfit, true);
 }
 
-start().catch((problem) => {
-  page.state = "failed";
-  byId("static-reason").textContent = `The interactive viewer could not start: ${reason(problem)}.`;
-});
+start().catch(giveUp);

@@ -18,6 +18,10 @@ export class Session {
   startColumns = [];
   /** @type {PerformanceReport | null} The scores that came with the model. */
   performance = null;
+  /** Names the rows of those scores, which a dropped file may have replaced since. */
+  scoredName = "";
+  /** @type {Map<number, Trend>} The first output's trends that came with the page, by feature. */
+  trends = new Map();
   /** Counts the times that a row was chosen afresh. */
   fresh = 0;
   /** @type {(before: State) => void} */

@@ -106,6 +106,7 @@ export function swarmCard(session, sample) {
     working = onward.hidden = true;
     let drawnAt = spent;
     try {
+      await engine.unpacking;
       while (done.length < total && spent < allowed) {
         const start = performance.now();
         const explained = await explain(order[done.length]);

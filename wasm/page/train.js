@@ -1,9 +1,11 @@
 // Trains a model on the reader's own file, in a page that was exported with a trainer.
 import { fromBase64 } from "./base64.js";
+import { embedded } from "./carried.js";
 import { showChart } from "./chart.js";
 import { button, byId, card, download, fill, h, name, note } from "./dom.js";
-import { Engine, embedded } from "./engine.js";
+import { Engine } from "./engine.js";
 import { count, number, plural } from "./format.js";
+import { launch } from "./launch.js";
 import { reason, say } from "./messages.js";
 import { curveCharts } from "./run.js";
 import { trainingForm } from "./trainform.js";
@@ -52,10 +54,9 @@ export class Trainer {
 
   /** @param {File} file @param {string} label The column that is chosen at first. */
   async open(file, label = "") {
-    const engine = new Engine();
+    const engine = new Engine(launch("#trainer"));
     this.element.setAttribute("aria-busy", "true");
     try {
-      await engine.call("start", embedded(byId("trainer")));
       const table = await engine.call("openTable", file.name, new Uint8Array(await file.arrayBuffer()));
       this.#engine?.close();
       this.#engine = engine;

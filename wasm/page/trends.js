@@ -79,7 +79,8 @@ export function trendsCard(session) {
     // The worker is left free for the view that the reader goes to.
     for (; drawn < features.length && element.isConnected && !stale(); drawn++) {
       const feature = info.features[features[drawn]];
-      const trend = await engine.call("trend", features[drawn], output);
+      const trend =
+        (output === 0 && session.trends.get(features[drawn])) || (await engine.call("trend", features[drawn], output));
       const [text, tone] = direction(feature, trend);
       fill(rows[drawn].words, text).className = `note ${tone}`;
       fill(rows[drawn].picture, sparkline(feature, trend.margins)).className = tone;

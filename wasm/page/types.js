@@ -132,7 +132,6 @@
 
 /**
  * @typedef {object} Commands
- * @property {(program: string) => void} start
  * @property {(name: string, file: Uint8Array) => TrainingFile} openTable The trainer's, like the next four.
  * @property {(settings: string) => void} startRun
  * @property {() => TrainingProgress} advance
@@ -140,7 +139,8 @@
  * @property {() => TrainingOutcome} outcome
  * @property {(file: File) => Summary} load
  * @property {(piece: Uint8Array) => void} addPiece
- * @property {() => Summary} loadPieces
+ * @property {() => void} loadPieces
+ * @property {() => Summary} summary
  * @property {(feature: number, output: number) => Trend} trend
  * @property {() => {names: string[], recorded: number}} labelColumns
  * @property {() => number} predictFile

@@ -21,13 +21,19 @@ async function startGo(program) {
  * @param {unknown[]} args
  */
 async function answer(command, args) {
-  if (command === "start") return startGo(String(args[0])).then(() => ({}));
   if (command === "load") return scope.coppice(command, new Uint8Array(await /** @type {File} */ (args[0]).arrayBuffer()));
   return scope.coppice(command, ...args);
 }
 
+/** One message holds the program, and all others wait for it to start. */
+const started = new Promise((resolve) =>
+  addEventListener("message", ({ data }) => "program" in data && resolve(data.program)),
+).then(startGo);
+
 addEventListener("message", async ({ data: { id, command, args } }) => {
+  if (!command) return;
   try {
+    await started;
     postMessage({ id, ...(await answer(command, args)) });
   } catch (problem) {
     postMessage({ id, error: problem instanceof Error ? problem.message : String(problem) });

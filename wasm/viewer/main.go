@@ -56,7 +56,10 @@ type viewer struct {
 func (v *viewer) run(command string, args []js.Value) (any, error) {
 	switch command {
 	case "load":
-		return v.open(model.Read(bytes.NewReader(fromJS[byte](args[0]))))
+		if err := v.open(model.Read(bytes.NewReader(fromJS[byte](args[0])))); err != nil {
+			return nil, err
+		}
+		return v.explorer.Summary(), nil
 	case "addPiece":
 		// Unpacking makes no garbage, so collecting would only scan the nodes again and again.
 		debug.SetGCPercent(-1)
@@ -65,13 +68,15 @@ func (v *viewer) run(command string, args []js.Value) (any, error) {
 		return true, v.pieces.Add(v.buffer)
 	case "loadPieces":
 		defer resumeCollecting()
-		return v.open(v.pieces.Model())
+		return true, v.open(v.pieces.Model())
 	}
 	e := v.explorer
 	if e == nil {
 		return nil, errors.New("no model is open")
 	}
 	switch command {
+	case "summary":
+		return e.Summary(), nil
 	case "tree":
 		return e.Tree(args[0].Int())
 	case "rule":
@@ -132,12 +137,11 @@ func (v *viewer) run(command string, args []js.Value) (any, error) {
 	return nil, fmt.Errorf("there is no command %q", command)
 }
 
-func (v *viewer) open(m *model.Model, err error) (*explore.Summary, error) {
-	if err != nil {
-		return nil, err
+func (v *viewer) open(m *model.Model, err error) error {
+	if err == nil {
+		v.explorer = explore.New(m)
 	}
-	v.explorer = explore.New(m)
-	return v.explorer.Summary(), nil
+	return err
 }
 
 // resumeCollecting turns the collector back on once memory has doubled. Doing so at once would start

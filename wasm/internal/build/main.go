@@ -87,6 +87,8 @@ func compile(root, name string) ([]byte, error) {
 		"fmt", "reflect", "os", "syscall", "time", "./wasm/viewer", "./internal/fault",
 		"./internal/table/csvtext", "./internal/table", "./internal/table/quantity",
 		"runtime", "./internal/task/scores", "./wasm/internal/performance",
+		"strings", "sync", "syscall/js", "internal/bisect", "internal/poll", "internal/fmtsort", "internal/filepathlite",
+		"internal/godebug", "./internal/task", "./internal/table/frame", "./internal/text/...",
 	} {
 		args = append(args, "-gcflags="+cold+"=-l")
 	}

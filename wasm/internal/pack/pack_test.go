@@ -40,6 +40,7 @@ func randomModel(trees, splits int) *model.Model {
 		}
 		m.Trees, m.RoundEnds = append(m.Trees, model.Tree{Weight: 0.5, Nodes: nodes}), append(m.RoundEnds, t+1)
 	}
+	m.Trees[0].Output, m.Trees[0].Weight = 1, 0.25
 	return m
 }
 
