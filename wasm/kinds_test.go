@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp/kb"
+
 	"github.com/coppice-ml/coppice/booster"
 	"github.com/coppice-ml/coppice/booster/data"
 	"github.com/coppice-ml/coppice/booster/model"
@@ -41,4 +43,9 @@ func TestThePageShowsAndReadsKindsAsTheModelDid(t *testing.T) {
 	u.holds(`(field => (field.value = "1 Feb 2023", field.dispatchEvent(new Event("input"))))(document.querySelector("#field-0"))`)
 	u.settle()
 	u.sees("#view", "2023-02-01")
+	u.press("#field-0", "2023-08-28 20:48")
+	u.press("#field-0", kb.Escape)
+	u.holds(`$("#field-0").value.includes(" 20:") && $("#field-0").scrollWidth <= $("#field-0").clientWidth`)
+	u.click("#tab-overview")
+	u.sees("#features", "day date", "rate percentage", "age number")
 }

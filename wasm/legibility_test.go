@@ -31,6 +31,9 @@ func TestLongNamesAndLargeCategorySetsStayLegible(t *testing.T) {
 	u.press("#field-1", "Atlantis")
 	u.sees("#problem-1", "the row still has São 24")
 
+	u.click("#tab-overview")
+	u.sees("#trends", "city of the 24 most used,")
+
 	u.do(chromedp.EmulateViewport(360, 700))
 	u.click("#tab-splits")
 	u.holds(`$$("#matches .name").every(e => e.scrollHeight <= e.clientHeight + 1 && e.scrollWidth <= e.clientWidth)`)
@@ -38,6 +41,7 @@ func TestLongNamesAndLargeCategorySetsStayLegible(t *testing.T) {
 	u.sees("#split-list", "1 split on city with São 599", "+243} no")
 	u.press("#search", "sao 222"+kb.Enter)
 	u.sees("#split-list", "in {São 222, Oslo,", "} yes")
+	u.sees("#thresholds li", "São 222")
 	u.click("#split-list tbody button")
 	u.sees("#node-0", "applicant_monthly_", "before_tax")
 	u.sees("#node-1", "São 222")

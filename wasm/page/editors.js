@@ -182,7 +182,13 @@ function calendar({ model, feature, edit }) {
     picker.removeAttribute("aria-busy");
   });
   const icon = svg("svg", { viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: CALENDAR }));
-  return { picker, element: h("span", { class: "calendar" }, icon, picker) };
+  const element = h("span", { class: "calendar" }, icon, picker);
+  /** The field widens for a time of day, and stays so from row to row. @param {string} text */
+  function show(text) {
+    picker.value = /^\d{4}-\d\d-\d\d/.exec(text)?.[0] ?? "";
+    if (text.includes(":")) element.classList.add("timed");
+  }
+  return { element, show };
 }
 
 /**
@@ -219,7 +225,7 @@ function numberEditor(field) {
     (text) => engine.call("parse", field.feature, text, false),
     async (value) => {
       if (EXAMPLES[described.kind]) await engine.call("spell", field.feature, Float32Array.of(value));
-      if (days) days.picker.value = /^\d{4}-\d\d-\d\d/.exec(valueText(described, value))?.[0] ?? "";
+      days?.show(valueText(described, value));
       return local(valueText(described, value));
     },
   );

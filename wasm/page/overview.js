@@ -83,9 +83,11 @@ function featuresCard(session) {
   const { features, use } = session.info;
   const list = h("div");
   /** @param {number} feature */
-  function kind(feature) {
-    const { categorical, categories } = features[feature];
+  function describe(feature) {
+    const { categorical, categories, kind } = features[feature];
     if (categorical) return categories.length > 0 ? plural(categories.length, "category", "categories") : "category codes";
+    // The thresholds of dates and the like mean nothing as plain numbers.
+    if (!["", "number", "currency"].includes(kind)) return kind;
     if (!(use.low[feature] <= use.high[feature])) return "number";
     return `number, split ${use.low[feature] < use.high[feature] ? `from ${number(use.low[feature])} to` : "at"} ${number(use.high[feature])}`;
   }
@@ -95,7 +97,7 @@ function featuresCard(session) {
       .slice(0, limit)
       .map((f, feature) => [
         button(name(f.name), () => session.set({ view: "splits", feature, category: -1 }), { class: "plain" }),
-        kind(feature),
+        describe(feature),
         count(use.splits[feature]),
       ]);
     fill(list, table(["Name", "Kind", "Splits"], rows), more(limit, features.length, show));
@@ -121,7 +123,10 @@ function headlineScores(session, chooseFile) {
   return assessed(session, (assessment) => {
     const { report } = assessment;
     if (!report) return [missingScores(session, assessment, chooseFile), labelMenu(session, assessment)];
-    const all = button("All scores and curves", () => session.set({ view: "performance" }), { class: "link" });
+    const all = button("All scores and curves", () => session.set({ view: "performance" }), {
+      class: "link",
+      hidden: !session.info.purpose.scored,
+    });
     return [scoreTiles(report), h("div", { class: "invite" }, originNote(assessment.name, report), all)];
   });
 }

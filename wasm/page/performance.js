@@ -42,7 +42,7 @@ function segmentsCard({ info }, report) {
     "Scores by segment",
     menu("Divide the rows by", names, show),
     body,
-    note("Segments of fewer than 10 rows are pooled."),
+    note("The smallest segments are pooled, as are all of fewer than 10 rows."),
   );
 }
 

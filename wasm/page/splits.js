@@ -14,6 +14,7 @@ import { belowText, missingAnswer, question, valueText } from "./words.js";
 
 const MAX_MATCHES = 200;
 const SPLITS_AT_FIRST = 12;
+const CATEGORIES_AT_FIRST = 8;
 
 /**
  * Features whose name holds the text, and then categories that do.
@@ -93,16 +94,20 @@ async function showPoints(host, session, feature, { points, gains, counts }) {
   if (points.length === 0) {
     fill(host, note("No tree splits on a value of this feature."));
   } else if (described.categorical) {
-    const rows = ranked(gains).map((i) => ({
+    const sought = (/** @type {number} */ i) => Number(points[i] === session.state.category);
+    const order = ranked(gains);
+    // The category that was searched for must not fall off the end of the list.
+    if (order.findIndex(sought) >= CATEGORIES_AT_FIRST) order.sort((a, b) => sought(b) - sought(a));
+    const rows = order.map((i) => ({
       label: name(valueText(described, points[i])),
       spans: [{ from: 0, to: gains[i], color: color(0) }],
       value: plural(counts[i], "split"),
       pick: described.categories.length > 0 ? () => session.set({ feature, category: points[i] }) : undefined,
-      kind: points[i] === session.state.category ? "chosen" : undefined,
+      kind: sought(i) ? "chosen" : undefined,
     }));
     /** @param {number} limit */
     const show = (limit) => fill(host, bars(rows.slice(0, limit)), more(limit, rows.length, show));
-    show(8);
+    show(CATEGORIES_AT_FIRST);
   } else {
     const xRange = axisRange(described.kind === "boolean" ? Float32Array.of(0, 1) : points, session.query().row[feature]);
     showChart(host, {

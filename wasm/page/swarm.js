@@ -37,7 +37,7 @@ export function swarmCard(session, sample) {
   const order = ranked(range(total).map(scattered)).map((i) => Math.floor((i * sample.numbers.length) / total));
   /** @type {Explained[]} */
   const done = [];
-  const [body, status] = [h("div"), h("span")];
+  const [body, status] = [h("div", {}, note("Computing…")), h("span")];
   const onward = button("Explain more", () => work(Infinity), { class: "link", hidden: true });
   const element = card("swarm", "SHAP values of these rows", h("div", { class: "picker" }, status, onward), body);
   let [working, spent] = [false, 0];

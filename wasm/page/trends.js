@@ -24,9 +24,10 @@ function correlation(margins) {
 function direction(feature, { points, margins }) {
   const order = ranked(margins);
   const [top, bottom] = [order[0], order[order.length - 1]];
-  if (!(margins[top] > margins[bottom])) return ["no effect of its values on average", ""];
+  const among = feature.categories.length > points.length ? `of the ${points.length} most used, ` : "";
+  if (!(margins[top] > margins[bottom])) return [among ? `${among}all are alike` : "no effect of its values on average", ""];
   const text = (/** @type {number} */ i) => valueText(feature, points[i]);
-  if (feature.categorical) return [`highest for ${text(top)}, lowest for ${text(bottom)}`, ""];
+  if (feature.categorical) return [`${among}highest for ${text(top)}, lowest for ${text(bottom)}`, ""];
   const steadiness = correlation(margins);
   const cause = { boolean: "true", date: "a later date", time: "a later time" }[feature.kind] ?? "a higher value";
   if (steadiness >= STEADY) return [`↑ ${cause} raises it`, "up"];
