@@ -2,6 +2,7 @@ package wasm_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -83,4 +84,18 @@ func TestViewsCanBeLimitedToOneClass(t *testing.T) {
 	u.click("#tab-splits")
 	u.sees("#matches", fmt.Sprint("x ", splits))
 	u.sees("#split-list", fmt.Sprint(splits, " splits on x, for 高い"))
+}
+
+func TestATrendWithOneSteepStepHasOneDirection(t *testing.T) {
+	for lastStep, want := range map[float32]string{-0.01: "a higher value lowers it", 5: "both ways"} {
+		m := rentModel()
+		stump := m.Trees[1]
+		m.Trees, m.RoundEnds = nil, nil
+		for i, step := range append(append([]float32{-5}, slices.Repeat([]float32{-0.01}, 10)...), lastStep) {
+			stump.Nodes = slices.Clone(stump.Nodes)
+			stump.Nodes[0].Threshold, stump.Nodes[1].Value, stump.Nodes[2].Value = float32(i), 0, step
+			m.Trees, m.RoundEnds = append(m.Trees, stump), append(m.RoundEnds, i+1)
+		}
+		visit(t, m, wasm.Options{}, "").sees("#trends li", "floor", want)
+	}
 }

@@ -10,10 +10,16 @@ import { valueText } from "./words.js";
 
 const SHOWN = 6;
 const [WIDTH, HEIGHT] = [96, 30];
-/** The correlation between the order of the points and their margins, from which a trend has one direction. */
+/** The correlation or net share, as below, from which a trend has one direction. */
 const STEADY = 0.75;
 
-/** @param {Float64Array} margins */
+/** The change from end to end, as a share of all ups and downs. It is 1 for one steep step too. @param {Float64Array} margins */
+function netShare(margins) {
+  const steps = margins.subarray(1).map((margin, i) => margin - margins[i]);
+  return sum(steps) / sum(steps.map(Math.abs));
+}
+
+/** Between the order of the points and their margins. @param {Float64Array} margins */
 function correlation(margins) {
   const [middle, mean] = [(margins.length - 1) / 2, sum(margins) / margins.length];
   const [steps, gaps] = [margins.map((_, i) => i - middle), margins.map((margin) => margin - mean)];
@@ -28,10 +34,10 @@ function direction(feature, { points, margins }) {
   if (!(margins[top] > margins[bottom])) return [among ? `${among}all are alike` : "no effect of its values on average", ""];
   const text = (/** @type {number} */ i) => valueText(feature, points[i]);
   if (feature.categorical) return [`${among}highest for ${text(top)}, lowest for ${text(bottom)}`, ""];
-  const steadiness = correlation(margins);
+  const steadiness = [correlation(margins), netShare(margins)];
   const cause = { boolean: "true", date: "a later date", time: "a later time" }[feature.kind] ?? "a higher value";
-  if (steadiness >= STEADY) return [`↑ ${cause} raises it`, "up"];
-  if (steadiness <= -STEADY) return [`↓ ${cause} lowers it`, "down"];
+  if (Math.max(...steadiness) >= STEADY) return [`↑ ${cause} raises it`, "up"];
+  if (Math.min(...steadiness) <= -STEADY) return [`↓ ${cause} lowers it`, "down"];
   return [`both ways; highest ${top > 0 ? `near ${text(top)}` : `below ${text(1)}`}`, ""];
 }
 
