@@ -29,7 +29,7 @@ func Open(ordinal int) (*Device, error) {
 	if _, err := kernels.Load(d.Context, "binning"); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot use cuda:%d: %w", ordinal, err), d.Close())
 	}
-	d.Ring.PinAhead()
+	d.WarmUp()
 	return &Device{device: d}, nil
 }
 

@@ -4,8 +4,10 @@ package device
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/coppice-ml/coppice/gpu/internal/cuda"
+	"github.com/coppice-ml/coppice/gpu/internal/kernels"
 	"github.com/coppice-ml/coppice/gpu/memory"
 )
 
@@ -16,6 +18,8 @@ type Device struct {
 	Memory *memory.Device
 	Ring   *Ring
 
+	warming sync.WaitGroup
+	closed  atomic.Bool
 	closing sync.Once
 }
 
@@ -37,8 +41,16 @@ func New(context *cuda.Context) *Device {
 // String names the GPU, such as "NVIDIA H100 (cuda:0)".
 func (d *Device) String() string { return d.Context.String() }
 
+// WarmUp pins the ring and loads kernels in the background, while the caller reads its data.
+func (d *Device) WarmUp() {
+	d.warming.Go(func() { d.Ring.pinAhead(d.closed.Load) })
+	d.warming.Go(func() { kernels.LoadAhead(d.Context, d.closed.Load) })
+}
+
 // Close frees the ring and lets go of the GPU. A second call does nothing.
 func (d *Device) Close() (err error) {
+	d.closed.Store(true)
+	d.warming.Wait()
 	d.closing.Do(func() { err = errors.Join(d.Ring.close(), d.Memory.Close()) })
 	return err
 }

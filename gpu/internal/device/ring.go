@@ -19,7 +19,7 @@ const (
 
 // Ring moves data between ordinary memory and the device through a few pinned slots, which several
 // goroutines fill or drain while others are in flight. Slots are pinned when first needed or
-// by PinAhead, and kept. It is safe for concurrent use, and cannot be used inside a capture.
+// by Device.WarmUp, and kept. It is safe for concurrent use, and cannot be used inside a capture.
 type Ring struct {
 	context *cuda.Context
 	job     *memory.Job
@@ -29,9 +29,6 @@ type Ring struct {
 
 	mu    sync.Mutex
 	slots []*slot
-
-	pinning sync.WaitGroup
-	closing atomic.Bool
 }
 
 type slot struct {
@@ -45,18 +42,16 @@ func newRing(context *cuda.Context, m *memory.Device) *Ring {
 	return &Ring{context: context, job: m.NewJob(memory.Options{}), threads: threads, idle: make(chan *slot, threads+threads/2+1)}
 }
 
-// PinAhead pins the slots in the background, while the caller reads its data. A failure shows again in a transfer.
-func (r *Ring) PinAhead() {
-	r.pinning.Go(func() {
-		for !r.closing.Load() {
-			s, _ := r.add()
-			if s == nil {
-				return
-			}
-			_, _ = s.buffer.Bytes(slotBytes)
-			r.idle <- s
+// pinAhead pins the slots, until stopped says so. A failure shows again in a transfer.
+func (r *Ring) pinAhead(stopped func() bool) {
+	for !stopped() {
+		s, _ := r.add()
+		if s == nil {
+			return
 		}
-	})
+		_, _ = s.buffer.Bytes(slotBytes)
+		r.idle <- s
+	}
 }
 
 // Transfer describes Count items of ItemBytes each, which lie one after another on the device.
@@ -203,8 +198,6 @@ func (r *Ring) add() (*slot, error) {
 }
 
 func (r *Ring) close() error {
-	r.closing.Store(true)
-	r.pinning.Wait()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var err error

@@ -1,3 +1,4 @@
 package kernels
 
 var Compiled = &compiled
+var Common = common

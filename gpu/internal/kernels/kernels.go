@@ -33,14 +33,39 @@ func Load(ctx *cuda.Context, name string) (*cuda.Module, error) {
 	})
 }
 
+// common names the modules that most runs need, in the order in which they do.
+var common = []string{"grow", "radix", "scoring", "scoring_ordered", "grow_wide", "scoring_pointwise"}
+
+// LoadAhead loads the common modules, until stopped says so. It does nothing without machine code for the GPU, since
+// compiling one that is not needed would take seconds. A failure shows again when the module is needed.
+func LoadAhead(ctx *cuda.Context, stopped func() bool) {
+	if ctx.Driver().Compile != nil || architectureOf(ctx.Major, ctx.Minor) == 0 {
+		return
+	}
+	for _, name := range common {
+		if stopped() {
+			return
+		}
+		_, _ = Load(ctx, name)
+	}
+}
+
+// architectureOf returns the architecture whose machine code runs on a compute capability, or 0.
+func architectureOf(major, minor int) (newest int) {
+	for _, architecture := range cusource.Architectures {
+		if architecture/10 == major && architecture%10 <= minor {
+			newest = architecture
+		}
+	}
+	return newest
+}
+
 // imageOf returns a module's code for a compute capability. Machine code spares a machine's first run the seconds
 // in which the driver would compile the PTX.
 func imageOf(name string, major, minor int) (image cuda.Image, err error) {
 	image.PTX, err = compiled.ReadFile("ptx/" + name + ".ptx")
-	for _, architecture := range cusource.Architectures {
-		if err == nil && architecture/10 == major && architecture%10 <= minor {
-			image.Cubin, err = cusource.ReadCubin(compiled, cusource.CubinPath(name, architecture), image.PTX)
-		}
+	if architecture := architectureOf(major, minor); err == nil && architecture != 0 {
+		image.Cubin, err = cusource.ReadCubin(compiled, cusource.CubinPath(name, architecture), image.PTX)
 	}
 	return image, err
 }

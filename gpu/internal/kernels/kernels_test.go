@@ -2,6 +2,7 @@ package kernels_test
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -35,6 +36,15 @@ func TestEveryModuleLoadsOnce(t *testing.T) {
 			t.Error(err)
 		} else if second, _ := kernels.Load(d.Context, name); second != first {
 			t.Errorf("%s was loaded twice", name)
+		}
+	}
+}
+
+// LoadAhead hides failures, so a wrong name would only cost time.
+func TestModulesThatLoadAheadExist(t *testing.T) {
+	for _, name := range kernels.Common {
+		if !slices.Contains(cusource.Modules(kernels.Sources), name) {
+			t.Errorf("there is no module %q", name)
 		}
 	}
 }
