@@ -98,7 +98,7 @@ func (p *Params) constrain(job *engine.Job) error {
 
 func (r *run) lossSettings() loss.Settings {
 	settings := r.params.lossSettings()
-	settings.Team = r.team
+	settings.Team, settings.Pool = r.team, r.pool
 	return settings
 }
 

@@ -70,7 +70,9 @@ func (l *labels) numberedClasses() int {
 func (l *labels) greatest() float64 {
 	greatest := float32(0)
 	for _, label := range l.own {
-		greatest = max(greatest, label)
+		if label > greatest {
+			greatest = label
+		}
 	}
 	// The bits of floats that are not negative sort as they do.
 	return float64(math.Float32frombits(uint32(l.team.One(int(math.Float32bits(greatest)), collective.Max))))

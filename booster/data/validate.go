@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/coppice-ml/coppice/internal/fault"
 	"github.com/coppice-ml/coppice/internal/table"
@@ -80,18 +81,29 @@ func (m *Sparse) Validate() error {
 		if to < from || to > len(m.Indices) {
 			return fmt.Errorf("row %d of the sparse matrix runs from entry %d to %d of %d", row, from, to, len(m.Indices))
 		}
-		previous := int32(-1)
-		for _, col := range m.Indices[from:to] {
-			if col < 0 || int(col) >= m.Cols {
-				return fmt.Errorf("row %d of the sparse matrix has column %d, but there are %d columns", row, col, m.Cols)
-			}
-			if col <= previous {
-				return fmt.Errorf("row %d of the sparse matrix has column %d after column %d: columns must ascend", row, col, previous)
-			}
-			previous = col
+		columns := m.Indices[from:to]
+		rising := countRising(columns)
+		if rising == len(columns) && (rising == 0 || int(columns[rising-1]) < m.Cols) {
+			continue
 		}
+		if at := slices.IndexFunc(columns, func(col int32) bool { return col < 0 || int(col) >= m.Cols }); at >= 0 {
+			return fmt.Errorf("row %d of the sparse matrix has column %d, but there are %d columns", row, columns[at], m.Cols)
+		}
+		return fmt.Errorf("row %d of the sparse matrix has column %d after column %d: columns must ascend", row, columns[rising], columns[rising-1])
 	}
 	return nil
+}
+
+// countRising counts the first columns, each of which is above the one before and not negative.
+func countRising(columns []int32) int {
+	previous := int32(-1)
+	for at, col := range columns {
+		if col <= previous {
+			return at
+		}
+		previous = col
+	}
+	return len(columns)
 }
 
 func (d *Dataset) checkLengths() error {
@@ -161,12 +173,13 @@ func firstRepeat(names []string) (name string, found bool) {
 }
 
 func (d *Dataset) checkLabels() error {
+	classes := len(d.Classes)
 	for at, label := range d.Label {
 		if !isFinite(label) {
 			return fault.New("the label of row %d is %v: labels must be finite", fault.Row(at/(len(d.Label)/d.Rows())), label)
 		}
-		if len(d.Classes) > 0 && (label < 0 || label >= float32(len(d.Classes)) || label != float32(int(label))) {
-			return fault.New("the label of row %d is %v, which is no position among the %d Classes", fault.Row(at/(len(d.Label)/d.Rows())), label, len(d.Classes))
+		if classes > 0 && (label < 0 || label >= float32(classes) || label != float32(int(label))) {
+			return fault.New("the label of row %d is %v, which is no position among the %d Classes", fault.Row(at/(len(d.Label)/d.Rows())), label, classes)
 		}
 	}
 	for row, upper := range d.LabelUpper {
@@ -199,4 +212,4 @@ func (d *Dataset) checkMargins() error {
 	return nil
 }
 
-func isFinite(v float32) bool { return math.Abs(float64(v)) <= math.MaxFloat32 }
+func isFinite(v float32) bool { return v >= -math.MaxFloat32 && v <= math.MaxFloat32 }

@@ -56,6 +56,14 @@ func (c *sortedColumn) below(key uint32) int {
 	return count
 }
 
+// first is the lowest rank of the value at rank.
+func (c *sortedColumn) first(rank int) int {
+	if key := c.at(rank); rank > 0 && c.at(rank-1) == key {
+		return c.below(key)
+	}
+	return rank
+}
+
 // next is the rank of the first value above the one at rank.
 func (c *sortedColumn) next(rank int) int {
 	if key := c.at(rank); rank+1 < c.size && c.at(rank+1) == key {
@@ -79,7 +87,7 @@ func (c *sortedColumn) summarize(summary []Boundary, probes int) []Boundary {
 		if at < rank {
 			continue
 		}
-		summary = append(summary, Boundary{c.at(at), uint32(c.below(c.at(at)))})
+		summary = append(summary, Boundary{c.at(at), uint32(c.first(at))})
 		rank = c.next(at)
 		if rank < c.size {
 			summary = append(summary, Boundary{c.at(rank), uint32(rank)})

@@ -80,17 +80,18 @@ func (b *binding) totalShare() (float64, error) {
 func (b *binding) byLabel() []uint32 {
 	in := &b.plan.Job.Inputs
 	// A label and a row in one word sort several times as fast as with a comparison of both.
-	keys := make([]uint64, len(in.Members))
-	for at, row := range in.Members {
-		keys[at] = uint64(^lossmath.AscendingKey(in.Label[row]))<<32 | uint64(row)
-	}
-	for query := range b.plan.Job.Segments {
-		slices.Sort(keys[in.Starts[query]:in.Starts[query+1]])
-	}
-	rows := make([]uint32, len(keys))
-	for at, key := range keys {
-		rows[at] = uint32(key)
-	}
+	rows, buffers := make([]uint32, len(in.Members)), make([][]uint64, b.Pool.Threads())
+	b.Pool.For(b.plan.Job.Segments, func(thread, query int) {
+		keys := buffers[thread][:0]
+		for _, row := range b.members(query) {
+			keys = append(keys, uint64(^lossmath.AscendingKey(in.Label[row]))<<32|uint64(row))
+		}
+		slices.Sort(keys)
+		for rank, key := range keys {
+			rows[int(in.Starts[query])+rank] = uint32(key)
+		}
+		buffers[thread] = keys
+	})
 	return rows
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/coppice-ml/coppice/booster/model"
 	"github.com/coppice-ml/coppice/internal/formula/lossmath"
+	"github.com/coppice-ml/coppice/internal/sys/parallel"
 	"github.com/coppice-ml/coppice/internal/task"
 	"github.com/coppice-ml/coppice/internal/train/team"
 )
@@ -44,6 +45,8 @@ type Settings struct {
 	// the same objectives and metrics, and call their methods, in the same order. A shard may be
 	// empty, and holds each of its queries whole. BaseScore leaves any error in the Team.
 	Team *team.Team
+	// Pool, if not nil, sorts the queries while an objective or a metric is made.
+	Pool *parallel.Pool
 }
 
 var noises = map[string]lossmath.Noise{
@@ -55,6 +58,7 @@ func (s Settings) filled() Settings {
 	s.Objective = cmp.Or(s.Objective, task.Regression.DefaultObjective())
 	s.AFTDistribution = cmp.Or(s.AFTDistribution, "normal")
 	s.PairMethod = cmp.Or(s.PairMethod, "topk")
+	s.Pool = cmp.Or(s.Pool, parallel.NewPool(1))
 	if s.PairMethod == "topk" {
 		s.PairsPerSample = cmp.Or(s.PairsPerSample, 32)
 	}
