@@ -44,12 +44,19 @@ func (j *Job) Fit(slots int, peak func(Footprint) int64) (Footprint, error) {
 	case paged > limit || enoughSlotsFit:
 		return Footprint{largest(least, slots, func(n int) bool { return peak(Footprint{n, 0}) <= limit }), 0}, nil
 	}
-	// Histograms may take half of the memory that is to spare, and the page takes the rest.
-	halfway := (paged + limit) / 2
-	slots = largest(least, slots, func(n int) bool { return peak(Footprint{n, minPageRows}) <= halfway })
 	rows := minPageRows
 	for _, set := range j.Sets {
 		rows = max(rows, set.Rows())
 	}
-	return Footprint{slots, largest(minPageRows, rows, func(n int) bool { return peak(Footprint{slots, n}) <= limit })}, nil
+	// Each page has its own record of where the nodes' rows are, so the smallest pages need not take the least memory.
+	lean := minPageRows
+	for size := 2 * minPageRows; size <= rows; size *= 2 {
+		if bytes := peak(Footprint{least, size}); bytes < paged {
+			lean, paged = size, bytes
+		}
+	}
+	// Histograms may take half of the memory that is to spare, and the page takes the rest.
+	halfway := (paged + limit) / 2
+	slots = largest(least, slots, func(n int) bool { return peak(Footprint{n, lean}) <= halfway })
+	return Footprint{slots, largest(lean, rows, func(n int) bool { return peak(Footprint{slots, n}) <= limit })}, nil
 }
