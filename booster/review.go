@@ -141,13 +141,7 @@ func measure(t *team.Team, values []float32, first, stride int) (s sizes) {
 	least, greatest := float32(math.MaxFloat32), float32(-math.MaxFloat32)
 	for at := first; at < len(values); at += stride {
 		value := values[at]
-		// min and max, which have to look for NaN, take three times as long.
-		if value < least {
-			least = value
-		}
-		if value > greatest {
-			greatest = value
-		}
+		least, greatest = min(least, value), max(greatest, value)
 		sum.Add(value)
 		if value != 0 {
 			byExponent[math.Float32bits(value)>>23%exponents]++
