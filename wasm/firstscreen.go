@@ -7,10 +7,10 @@ import (
 	"errors"
 	"reflect"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/coppice-ml/coppice/booster/model"
+	"github.com/coppice-ml/coppice/wasm/internal/content"
 	"github.com/coppice-ml/coppice/wasm/internal/explore"
 )
 
@@ -52,7 +52,7 @@ func packFirstScreen(m *model.Model, summary *explore.Summary, modelBytes int) (
 	if err := errors.Join(failures...); err != nil {
 		return nil, err
 	}
-	text, err := json.Marshal(asAnswer(reflect.ValueOf(screen)))
+	text, err := json.Marshal(content.ForJSON(reflect.ValueOf(screen), exactNumbers))
 	zipped := deflate(text)
 	if err != nil || len(zipped) > freeBytes+modelBytes/modelShare {
 		return nil, err
@@ -70,31 +70,18 @@ func leadingFeatures(use *explore.Use) (features []int) {
 	return features[:min(len(features), shownTrends)]
 }
 
-// asAnswer prepares JSON that page/firstscreen.js turns into what viewer/convert.go would make of a value.
-// Slices of numbers travel as their bytes, which keeps infinities and every bit.
-func asAnswer(v reflect.Value) any {
+// exactNumbers encodes numbers so that page/firstscreen.js gets what viewer/convert.go would make of them.
+// Slices travel as their bytes, which keeps infinities and every bit.
+func exactNumbers(v reflect.Value) (any, bool) {
 	switch v.Kind() {
-	case reflect.Pointer:
-		return asAnswer(v.Elem())
-	case reflect.Struct:
-		object := map[string]any{}
-		for field, value := range v.Fields() {
-			object[strings.ToLower(field.Name[:1])+field.Name[1:]] = asAnswer(value)
-		}
-		return object
 	case reflect.Float32:
-		return v.Float()
+		return v.Float(), true
 	case reflect.Slice:
 		if kind := v.Type().Elem().Kind(); kind == reflect.Int32 || kind == reflect.Float32 || kind == reflect.Float64 {
 			// Slices of these kinds can always be encoded.
 			raw, _ := binary.Append([]byte{}, binary.LittleEndian, v.Interface())
-			return map[string]any{"arrayOf": kind.String(), "bytes": raw}
+			return map[string]any{"arrayOf": kind.String(), "bytes": raw}, true
 		}
-		list := make([]any, v.Len())
-		for i := range list {
-			list[i] = asAnswer(v.Index(i))
-		}
-		return list
 	}
-	return v.Interface()
+	return nil, false
 }

@@ -52,7 +52,7 @@ func New(m *model.Model, source Source) (*Content, error) {
 		return nil, fmt.Errorf("scores: %w", err)
 	}
 	if report != nil {
-		c.Performance = forJSON(reflect.ValueOf(*report))
+		c.Performance = ForJSON(reflect.ValueOf(report), reportNumber)
 	}
 	return c, nil
 }

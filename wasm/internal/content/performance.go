@@ -127,26 +127,13 @@ func hasScore(all []scores.Score, metric string, value float64) bool {
 	return false
 }
 
-// forJSON gives a report the shape in which the viewer hands one to the page, but with nil for NaN.
-func forJSON(v reflect.Value) any {
-	switch v.Kind() {
-	case reflect.Struct:
-		object := map[string]any{}
-		for field, value := range v.Fields() {
-			object[strings.ToLower(field.Name[:1])+field.Name[1:]] = forJSON(value)
-		}
-		return object
-	case reflect.Slice:
-		list := make([]any, v.Len())
-		for i := range list {
-			list[i] = forJSON(v.Index(i))
-		}
-		return list
-	case reflect.Float64:
-		if math.Abs(v.Float()) <= math.MaxFloat32 {
-			return float32(v.Float())
-		}
-		return nil
+// reportNumber shortens a report's numbers to float32, with nil for NaN.
+func reportNumber(v reflect.Value) (any, bool) {
+	if v.Kind() != reflect.Float64 {
+		return nil, false
 	}
-	return v.Interface()
+	if math.Abs(v.Float()) <= math.MaxFloat32 {
+		return float32(v.Float()), true
+	}
+	return nil, true
 }
