@@ -20,7 +20,7 @@ func (r *run) newJob(sets []*data.Dataset) (*engine.Job, error) {
 	p := &r.params
 	job := &engine.Job{
 		Features: r.model.Features, Rules: p.rules(len(r.model.Features)), Pool: r.pool, Weights: sets[0].Weight,
-		MaxBin: *p.MaxBin, MaxDepth: p.depthLimit(), MaxLeaves: *p.MaxLeaves,
+		Rounds: r.total, MaxBin: *p.MaxBin, MaxDepth: p.depthLimit(), MaxLeaves: *p.MaxLeaves,
 		BestFirst: p.GrowPolicy == "lossguide", ParallelTrees: *p.NumParallelTree,
 		MemoryLimit: r.opts.MemoryLimit, CacheDir: r.opts.CacheDir, Team: r.team, AllRows: r.whole.Rows,
 	}

@@ -28,6 +28,8 @@ type Job struct {
 	// Groups holds Rules.GroupWords words for each feature.
 	Groups []uint64
 
+	// Rounds is where the run ends, unless it stops early or OnRound changes that.
+	Rounds        int
 	MaxBin        int
 	MaxDepth      int
 	MaxLeaves     int // 0 means no limit

@@ -3,6 +3,7 @@ package cuda
 import (
 	"fmt"
 	"reflect"
+	"structs"
 	"sync"
 	"unsafe"
 )
@@ -34,6 +35,31 @@ const (
 type arguments struct {
 	values   [maxArgumentBytes/8 + maxArguments]uint64
 	pointers [maxArguments]unsafe.Pointer
+	config   launchConfig
+}
+
+// launchConfig mirrors CUlaunchConfig.
+type launchConfig struct {
+	_           structs.HostLayout
+	grid, block [3]uint32
+	sharedBytes uint32
+	stream      StreamHandle
+	attributes  *launchAttribute
+	count       uint32
+}
+
+// launchAttribute mirrors CUlaunchAttribute.
+type launchAttribute struct {
+	_     structs.HostLayout
+	id    uint64
+	value [8]uint64
+}
+
+// earlyStart is CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, turned on.
+var earlyStart = launchAttribute{id: 6, value: [8]uint64{1}}
+
+func (d Dim) words() [3]uint32 {
+	return [3]uint32{uint32(d.X), uint32(max(d.Y, 1)), uint32(max(d.Z, 1))}
 }
 
 // Launch enqueues a kernel. A grid with X = 0 does nothing.
@@ -50,10 +76,12 @@ func (s *Stream) Launch(f *Function, grid, block Dim, sharedBytes int, args ...a
 	}
 	err := s.arguments.pack(f.parameters, args)
 	if err == nil {
-		err = s.context.call(cuLaunchKernel, f.handle,
-			uintptr(grid.X), uintptr(max(grid.Y, 1)), uintptr(max(grid.Z, 1)),
-			uintptr(block.X), uintptr(max(block.Y, 1)), uintptr(max(block.Z, 1)),
-			uintptr(sharedBytes), uintptr(s.handle), uintptr(unsafe.Pointer(&s.arguments.pointers)), 0)
+		config := &s.arguments.config
+		*config = launchConfig{grid: grid.words(), block: block.words(), sharedBytes: uint32(sharedBytes), stream: s.handle}
+		if f.follows {
+			config.attributes, config.count = &earlyStart, 1
+		}
+		err = s.context.call(cuLaunchKernelEx, uintptr(unsafe.Pointer(config)), f.handle, uintptr(unsafe.Pointer(&s.arguments.pointers)), 0)
 	}
 	if err != nil {
 		s.err = fmt.Errorf("launching %s with grid %v, block %v and %d shared bytes: %w", f.Name, grid, block, sharedBytes, err)

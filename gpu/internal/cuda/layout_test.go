@@ -22,8 +22,13 @@ func TestReadSignatures(t *testing.T) {
 .maxntid 256, 1, 1
 { ld.param.u64 %rd1, [first_param_0]; }
 .visible .entry second()
-{ .param .b64 param0; }`
-	want := map[string][]parameter{"first": {{8, false}, {24, false}, {4, true}, {1, false}, {8, false}}, "second": nil}
+{ .param .b64 param0;
+	// follows
+}`
+	want := map[string]signature{
+		"first":  {parameters: []parameter{{8, false}, {24, false}, {4, true}, {1, false}, {8, false}}},
+		"second": {follows: true},
+	}
 	if got := readSignatures(ptx); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v", got)
 	}
@@ -38,13 +43,16 @@ func TestStructsMatchTheHeader(t *testing.T) {
 		c copy2D
 		p poolProperties
 		a allocationProperties
+		l launchConfig
 	)
 	got := []uintptr{
 		unsafe.Sizeof(c), unsafe.Offsetof(c.src.kind), unsafe.Offsetof(c.src.host), unsafe.Offsetof(c.src.device), unsafe.Offsetof(c.src.pitch),
 		unsafe.Offsetof(c.dst), unsafe.Offsetof(c.width), unsafe.Sizeof(p), unsafe.Offsetof(p.location),
 		unsafe.Sizeof(a), unsafe.Offsetof(a.location), unsafe.Sizeof(access{}),
+		unsafe.Sizeof(l), unsafe.Offsetof(l.sharedBytes), unsafe.Offsetof(l.stream), unsafe.Offsetof(l.attributes), unsafe.Offsetof(l.count),
+		unsafe.Sizeof(earlyStart), unsafe.Offsetof(earlyStart.value),
 	}
-	if want := []uintptr{128, 16, 24, 32, 48, 56, 112, 88, 8, 32, 8, 12}; !reflect.DeepEqual(got, want) {
+	if want := []uintptr{128, 16, 24, 32, 48, 56, 112, 88, 8, 32, 8, 12, 56, 24, 32, 40, 48, 72, 8}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -23,7 +23,9 @@ type Module struct {
 	context    *Context
 	name       string
 	handle     uintptr
-	signatures map[string][]parameter
+	signatures map[string]signature
+	// canFollow is set if follow() waits in the code that was loaded.
+	canFollow bool
 
 	mu        sync.Mutex
 	functions map[string]*Function
@@ -35,10 +37,20 @@ type Function struct {
 	// MaxShared is the most dynamic shared memory that a launch can ask for. The kernel has already opted in to it.
 	MaxShared int
 
-	context    *Context
-	handle     uintptr
-	parameters []parameter
+	context *Context
+	handle  uintptr
+	signature
 }
+
+// signature is what a launch has to know of a kernel.
+type signature struct {
+	parameters []parameter
+	// follows is set if the kernel waits for the one before it by itself, and so may start early.
+	follows bool
+}
+
+// Only machine code for Hopper has that wait, and graphs keep early starts since CUDA 12.3.
+const followingMajor, followingDriver = 9, 12030
 
 // Values of CUjit_option and CUfunction_attribute.
 const (
@@ -60,6 +72,7 @@ func (c *Context) Module(name string, source func() (Image, error)) (*Module, er
 		return nil, fmt.Errorf("kernels %q: %w", name, err)
 	}
 	m := &Module{context: c, name: name, signatures: readSignatures(string(image.PTX)), functions: map[string]*Function{}}
+	m.canFollow = image.Cubin != nil && c.Major >= followingMajor && c.driver.version >= followingDriver
 	code := image.Cubin
 	if code == nil {
 		code = image.PTX
@@ -105,12 +118,13 @@ func (m *Module) Function(name string) (*Function, error) {
 	if f := m.functions[name]; f != nil {
 		return f, nil
 	}
-	parameters, ok := m.signatures[name]
+	signature, ok := m.signatures[name]
 	if !ok {
 		return nil, fmt.Errorf("module %q has no kernel %q", m.name, name)
 	}
 	c := m.context
-	f := &Function{Name: name, context: c, parameters: parameters}
+	signature.follows = signature.follows && m.canFollow
+	f := &Function{Name: name, context: c, signature: signature}
 	if err := c.call(cuModuleGetFunction, uintptr(unsafe.Pointer(&f.handle)), m.handle, uintptr(unsafe.Pointer(cString(name)))); err != nil {
 		return nil, fmt.Errorf("kernel %s: %w", name, err)
 	}
@@ -153,19 +167,19 @@ func (p parameter) String() string {
 
 var parameterPattern = regexp.MustCompile(`\.param\s+(?:\.align\s+\d+\s+)?\.([a-z])(\d+)[^,\[]*(?:\[(\d+)\])?`)
 
-// readSignatures finds the parameters of each kernel in PTX.
-func readSignatures(ptx string) map[string][]parameter {
-	signatures := map[string][]parameter{}
+// readSignatures describes each kernel in PTX.
+func readSignatures(ptx string) map[string]signature {
+	signatures := map[string]signature{}
 	for _, entry := range strings.Split(ptx, ".entry ")[1:] {
 		name, rest, _ := strings.Cut(entry, "(")
-		list, _, _ := strings.Cut(rest, ")")
+		list, body, _ := strings.Cut(rest, ")")
 		var parameters []parameter
 		for _, match := range parameterPattern.FindAllStringSubmatch(list, -1) {
 			bits, _ := strconv.Atoi(match[2])
 			count, _ := strconv.Atoi(match[3])
 			parameters = append(parameters, parameter{size: bits / 8 * max(count, 1), float: match[1] == "f"})
 		}
-		signatures[strings.TrimSpace(name)] = parameters
+		signatures[strings.TrimSpace(name)] = signature{parameters, strings.Contains(body, "// follows")}
 	}
 	return signatures
 }

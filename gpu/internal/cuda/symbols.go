@@ -25,7 +25,7 @@ const (
 	cuModuleGetFunction
 	cuFuncGetAttribute
 	cuFuncSetAttribute
-	cuLaunchKernel
+	cuLaunchKernelEx
 	cuStreamCreate
 	cuStreamDestroy
 	cuStreamSynchronize
@@ -94,7 +94,7 @@ var symbols = [procCount]string{
 	cuModuleGetFunction:           "cuModuleGetFunction",
 	cuFuncGetAttribute:            "cuFuncGetAttribute",
 	cuFuncSetAttribute:            "cuFuncSetAttribute",
-	cuLaunchKernel:                "cuLaunchKernel",
+	cuLaunchKernelEx:              "cuLaunchKernelEx",
 	cuStreamCreate:                "cuStreamCreate",
 	cuStreamDestroy:               "cuStreamDestroy_v2",
 	cuStreamSynchronize:           "cuStreamSynchronize",

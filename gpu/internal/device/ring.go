@@ -44,6 +44,8 @@ func newRing(context *cuda.Context, m *memory.Device) *Ring {
 
 // pinAhead pins the slots, until stopped says so. A failure shows again in a transfer.
 func (r *Ring) pinAhead(stopped func() bool) {
+	// The driver cuts small buffers from a block that takes over 1 ms to pin. This one keeps that block between runs.
+	_, _ = memory.NewPinned(r.job).Bytes(1)
 	for !stopped() {
 		s, _ := r.add()
 		if s == nil {

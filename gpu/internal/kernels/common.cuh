@@ -17,6 +17,17 @@ extern __shared__ __align__(16) unsigned char dynamic_shared_memory[];
 #define DYNAMIC_SHARED(type, name) type* const name = reinterpret_cast<type*>(dynamic_shared_memory)
 #endif
 
+// A kernel whose first statement is follow() is set up while the one before it still runs, which hides the time of its launch.
+// follow waits until that one has ended, and lets the next be set up. Package cuda finds such kernels by the comment in their PTX.
+__device__ inline void follow() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#elif defined(__CUDA_ARCH__)
+  asm volatile("// follows");
+#endif
+}
+
 #define KERNEL extern "C" __global__ void
 #define WARP 32
 #define FULL_MASK 0xffffffffu

@@ -43,20 +43,35 @@ __device__ inline void add_half_row(int32_t* shared, uint4 codes, int2 pair, Sum
   }
 }
 
-// flush empties shared memory into global. Four lanes fill one 32-byte sector.
+// flush empties shared memory into global. Four lanes fill one 32-byte sector, which has two bins of a column.
+// They read four columns in different orders, so as to be on different banks.
 __device__ inline void flush(int32_t* shared, Sum* global, int columns) {
-  int part = threadIdx.x % 2, column = threadIdx.x / 4 % SlabColumns;
-#pragma unroll 4
-  for (int code = threadIdx.x / 128 * 2 + threadIdx.x / 2 % 2; code < ByteCodes; code += HistogramThreads / CodeWords) {
-    int32_t* word = shared + code * CodeWords + part * SlabColumns + column;
-    int32_t sum = *word;
-    *word = 0;
-    if (sum != 0 && column < columns) add_to(&global[column * ByteCodes + code].G + part, sum);
+  int turn = lane_id() % 4, first = lane_id() - turn;
+#pragma unroll
+  for (int at = 2 * warp_id(); at < ByteCodes; at += 2 * HistogramThreads / WARP) {
+    // Blocks start at different codes, so that they do not queue for the same bins.
+    int code = (at + 2 * 37 * blockIdx.x) % ByteCodes;
+    uint32_t sums[4];
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+      int32_t* word = shared + code * CodeWords + turn * SlabColumns + first + (i ^ turn);
+      sums[i] = *word;
+      *word = 0;
+    }
+    swap_if(turn & 1, sums[0], sums[1]);
+    swap_if(turn & 1, sums[2], sums[3]);
+    swap_if(turn & 2, sums[0], sums[2]);
+    swap_if(turn & 2, sums[1], sums[3]);
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+      if (sums[i] != 0 && first + i < columns) add_to(&global[(first + i) * ByteCodes + code].G + turn, int32_t(sums[i]));
+    }
   }
 }
 
 // build_histograms makes a pass for each slab.
 KERNEL __launch_bounds__(HistogramThreads) build_histograms(Grower g) {
+  follow();
   DYNAMIC_SHARED(int32_t, shared);
   int slabs = (g.Columns + SlabColumns - 1) / SlabColumns;
   each_share(g, slabs, shared, ByteCodes * CodeWords, [&](int slab, const OpenNode& open, int first, int count) {

@@ -132,6 +132,7 @@ __device__ inline void search_jointly(const Members& members, Joint* joint, int3
 // search_joints gives a block each feature of each joint: the columns if the batch is empty, and otherwise its lists.
 // carries has stride Sums for each block.
 KERNEL __launch_bounds__(THREADS) search_joints(Grower g, ListBatch batch, Sum* carries, int32_t stride) {
+  follow();
   int features = batch.Count > 0 ? batch.Count : kept_columns(g);
   for (int item = blockIdx.x; item < joint_count(g) * features; item += gridDim.x) {
     int at = item % features;
@@ -173,6 +174,7 @@ __device__ inline void hand_out(const Members& members, const Candidate& best) {
 
 // choose_joint_splits is choose_splits for joints.
 KERNEL __launch_bounds__(THREADS) choose_joint_splits(Grower g, ListBatch batch, bool last) {
+  follow();
   int features = batch.Count > 0 ? batch.Count : kept_columns(g);
   for (int joint = blockIdx.x; joint < joint_count(g); joint += gridDim.x) {
     Members members = members_of(g, batch, joint);

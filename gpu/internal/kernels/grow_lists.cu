@@ -3,6 +3,7 @@
 
 // mark_rows notes each row's place in the frontier, which is blockIdx.y.
 KERNEL mark_rows(Grower g, int16_t* frontier_of) {
+  follow();
   OpenNode open = g.OpenNodes[blockIdx.y];
   if (open.Slot == NoSlot) return;
   for (int64_t at = blockIdx.x * blockDim.x + threadIdx.x; at < open.Count; at += gridDim.x * blockDim.x) {
@@ -13,6 +14,7 @@ KERNEL mark_rows(Grower g, int16_t* frontier_of) {
 // blockIdx.x is the list in the batch, and blockIdx.z the tree. Two neighbouring threads take an entry's gradient
 // and its Hessian, so that both additions travel in one request.
 KERNEL build_list_histograms(Grower g, ListBatch batch) {
+  follow();
   int number = batch.First + blockIdx.x;
   List list = g.Codes.Lists[number];
   const int2* pairs = g.Pairs + output_of(g, blockIdx.z) * g.Codes.Rows;
@@ -27,6 +29,7 @@ KERNEL build_list_histograms(Grower g, ListBatch batch) {
 
 // search_lists searches a batch of lists. It first adds the rows that a list leaves out to the bin of their code.
 KERNEL __launch_bounds__(SearchThreads) search_lists(Grower g, ListBatch batch) {
+  follow();
   Frontier frontier = *g.Frontier;
   int item = blockIdx.x * (SearchThreads / WARP) + warp_id(), place = item / batch.Count, list = batch.First + item % batch.Count;
   if (place >= frontier.Count || g.OpenNodes[place].Slot == NoSlot) return;

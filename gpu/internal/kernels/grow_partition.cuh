@@ -5,6 +5,7 @@
 
 // partition_rows first empties the slots that the step's histograms go to.
 KERNEL __launch_bounds__(ChunkThreads) partition_rows(Grower g, int32_t step) {
+  follow();
   int tasks = task_count(g, step), chunks = g.Frontier->Chunks;
   int parts = max(int(gridDim.x) / tasks, 1);
   for (int item = blockIdx.x; item < tasks * parts && g.Page == 0; item += gridDim.x) {

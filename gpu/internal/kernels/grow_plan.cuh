@@ -1,4 +1,4 @@
-// The kernels that make nodes and share out the work of a step. Each runs as one block,
+// The kernels that make nodes and share out the work of a step. They run
 // once for each page: the nodes come out the same each time.
 #pragma once
 
@@ -21,6 +21,7 @@ __device__ inline void store_open_nodes(Grower& g, int first, int count, OpenNod
 }
 
 KERNEL __launch_bounds__(PlanThreads) init_roots(Grower g) {
+  follow();
   int trees = g.Control->Trees;
   int64_t work = 0;
   for (int first = 0; first < trees; first += PlanThreads) {
@@ -41,39 +42,48 @@ KERNEL __launch_bounds__(PlanThreads) init_roots(Grower g) {
   if (threadIdx.x == 0) *g.Frontier = Frontier{work, 0, trees};
 }
 
-// open_tasks makes the children, with a thread for each, and lays out the partitioning.
-KERNEL __launch_bounds__(PlanThreads) open_tasks(Grower g, int32_t step) {
-  int count = 2 * task_count(g, step), chunks = 0;
+__device__ inline void lay_out_partitions(Grower& g, int32_t step) {
+  int count = task_count(g, step), chunks = 0;
   for (int first = 0; first < count; first += PlanThreads) {
-    int place = first + threadIdx.x, side = place % 2;
+    int place = first + threadIdx.x;
     Partition partition{};
     partition.Node = -1;
-    if (place < count) {
-      Task task = tasks_of(g, step)[place / 2];
-      Node parent = g.Nodes[task.Node];
-      bool splits = parent.Best.Kind != NoSplit;
-      place_node(g, task.Left + side, splits ? Child(&g.Rules, g.Features, &parent, task.Node, side) : Node{});
-      if (splits && side == 0) {
-        partition.Flat = NewFlatNode(g.Features, &parent, task.Left);
-        g.FlatNodes[task.Node] = partition.Flat;
-      }
-      if (splits && side == 0 && task.Slot != NoSlot) {
-        Span span = span_of(g, task.Node);
-        partition.From = index_start(g, parent.Tree, parent.Depth) + span.Begin;
-        partition.To = index_start(g, parent.Tree, parent.Depth + 1) + span.Begin;
-        partition.Node = task.Node;
-        partition.Count = span.Count;
-      }
+    Task task = tasks_of(g, step)[min(place, count - 1)];
+    Node* parent = &g.Nodes[task.Node];
+    if (place < count && task.Slot != NoSlot && parent->Best.Kind != NoSplit) {
+      Span span = span_of(g, task.Node);
+      partition.Flat = NewFlatNode(g.Features, parent, task.Left);
+      partition.From = index_start(g, parent->Tree, parent->Depth) + span.Begin;
+      partition.To = index_start(g, parent->Tree, parent->Depth + 1) + span.Begin;
+      partition.Node = task.Node;
+      partition.Count = span.Count;
     }
     int before = chunks;
     partition.FirstChunk = before + block_before((partition.Count + ChunkRows - 1) / ChunkRows, &chunks);
-    if (place < count && side == 0) g.Partitions[place / 2] = partition;
+    if (place < count) g.Partitions[place] = partition;
   }
   if (threadIdx.x == 0) g.Frontier->Chunks = chunks;
 }
 
+// open_tasks lays out the partitioning in block 0. The other blocks take turns at making the children, since one
+// processor would be slow to store them all.
+KERNEL __launch_bounds__(PlanThreads) open_tasks(Grower g, int32_t step) {
+  follow();
+  if (blockIdx.x == 0) return lay_out_partitions(g, step);
+  int makers = gridDim.x - 1;
+  for (int place = threadIdx.x * makers + blockIdx.x - 1; place < 2 * task_count(g, step); place += PlanThreads * makers) {
+    Task task = tasks_of(g, step)[place / 2];
+    Node parent = g.Nodes[task.Node];
+    int side = place % 2;
+    bool splits = parent.Best.Kind != NoSplit;
+    place_node(g, task.Left + side, splits ? Child(&g.Rules, g.Features, &parent, task.Node, side) : Node{});
+    if (splits && side == 0) g.FlatNodes[task.Node] = NewFlatNode(g.Features, &parent, task.Left);
+  }
+}
+
 // plan_histograms gives the children their rows and slots, and lays out the histograms.
 KERNEL __launch_bounds__(PlanThreads) plan_histograms(Grower g, int32_t step) {
+  follow();
   int count = 2 * task_count(g, step);
   int64_t work = 0;
   for (int first = 0; first < count; first += PlanThreads) {

@@ -22,6 +22,7 @@ __device__ inline void merge_magnitude(Magnitude own, Magnitude* total) {
 
 // measure_gradients finds the magnitudes that set the scale of the integers. blockIdx.y is the output.
 KERNEL measure_gradients(Grower g) {
+  follow();
   const float2* gradients = reinterpret_cast<const float2*>(g.Pairs) + blockIdx.y * g.Codes.Rows;
   Magnitude grads{}, hessians{};
 #pragma unroll 4
@@ -35,6 +36,7 @@ KERNEL measure_gradients(Grower g) {
 }
 
 KERNEL quantize_gradients(Grower g) {
+  follow();
   __shared__ double multipliers[2];
   if (threadIdx.x == 0) multipliers[0] = g.Magnitudes[2 * blockIdx.y].Multiplier();
   if (threadIdx.x == WARP) multipliers[1] = HessMultiplier(&g.Rules, g.Magnitudes, blockIdx.y);
@@ -49,6 +51,7 @@ KERNEL quantize_gradients(Grower g) {
 
 // measure_spreads finds the size of the integer gradients, for the noise on the scores.
 KERNEL measure_spreads(Grower g) {
+  follow();
   const int2* pairs = g.Pairs + blockIdx.y * g.Codes.Rows;
   Spread own{}, total{};
   for (int64_t row = blockIdx.x * blockDim.x + threadIdx.x; row < g.Codes.Rows; row += gridDim.x * blockDim.x) own.Add(pairs[row].x, pairs[row].y);

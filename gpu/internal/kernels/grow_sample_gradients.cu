@@ -10,6 +10,7 @@ __device__ inline double hessian_share(const Grower& g) {
 
 // Shared memory adds 32 bits at a time quickly. So a block takes at most ImportanceRows rows, and sums BucketBits in two halves.
 KERNEL tally_importances(Grower g, Bucket* buckets) {
+  follow();
   constexpr int HALF = 11;
   __shared__ uint32_t counts[Buckets], low[Buckets], high[Buckets];
   for (int i = threadIdx.x; i < Buckets; i += blockDim.x) counts[i] = low[i] = high[i] = 0;
@@ -32,6 +33,7 @@ KERNEL tally_importances(Grower g, Bucket* buckets) {
 
 // find_thresholds runs as one block for each output, whose first thread reads the buckets in order.
 KERNEL find_thresholds(Grower g, const Bucket* buckets, double* thresholds) {
+  follow();
   __shared__ Bucket staged[Buckets];
   for (int i = threadIdx.x; i < Buckets; i += blockDim.x) staged[i] = buckets[blockIdx.y * Buckets + i];
   __syncthreads();
@@ -39,6 +41,7 @@ KERNEL find_thresholds(Grower g, const Bucket* buckets, double* thresholds) {
 }
 
 KERNEL reweight_gradients(Grower g, const double* thresholds) {
+  follow();
   double share = hessian_share(g), threshold = thresholds[blockIdx.y];
   uint64_t key = RowsKey(TreeKey(&g.Rules, g.Control->Round, blockIdx.y));
   float2* gradients = reinterpret_cast<float2*>(g.Pairs) + blockIdx.y * g.Codes.Rows;

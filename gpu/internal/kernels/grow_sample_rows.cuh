@@ -13,6 +13,7 @@ __device__ inline int32_t sampled_count(const Grower& g, int32_t tree) {
 // sample_rows lists the page's rows that tree blockIdx.y learns from, and sums their pairs. It also
 // empties the slot of the root's histogram.
 KERNEL __launch_bounds__(ChunkThreads) sample_rows(Grower g) {
+  follow();
   int32_t tree = blockIdx.y, count = g.Codes.Count, end = g.Codes.First + count;
   if (tree >= g.Control->Trees) return;
   if (g.Page == 0) clear_slot(g, tree, blockIdx.x, gridDim.x);

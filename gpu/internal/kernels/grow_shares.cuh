@@ -4,7 +4,7 @@
 #include "grower.cuh"
 
 // MIN_SHARE is the least work, in rows, that is worth a block.
-constexpr int MIN_SHARE = 2 * FLUSH_ROWS;
+constexpr int MIN_SHARE = FLUSH_ROWS;
 
 // wrapped is negative if adding value to before overflows.
 __device__ inline int32_t wrapped(int32_t before, int32_t value) {

@@ -6,6 +6,7 @@
 // choose_splits keeps the best of each node's candidates. It runs once for the columns, with an empty
 // batch, and once for each batch of lists. The last of these runs decides whether the node splits.
 KERNEL __launch_bounds__(ChooseThreads) choose_splits(Grower g, ListBatch batch, bool last) {
+  follow();
   Frontier frontier = *g.Frontier;
   int count = batch.Count > 0 ? batch.Count : kept_columns(g);
   for (int place = blockIdx.x; place < frontier.Count; place += gridDim.x) {

@@ -6,6 +6,7 @@ static_assert(PartColumns * sizeof(uint16_t) == sizeof(uint4), "a thread loads a
 
 // make_wide_slabs stores the wide columns of each slab row after row.
 KERNEL make_wide_slabs(Grower g) {
+  follow();
   int64_t row = int64_t(blockIdx.x) * blockDim.x + threadIdx.x, rows = g.Codes.Count;
   if (row >= rows) return;
   int parts = g.Wide.SlabParts, slab = blockIdx.y / parts;
@@ -81,6 +82,7 @@ __device__ inline void flush_window(Window window) {
 }
 
 KERNEL __launch_bounds__(HistogramThreads) build_wide_histograms(Grower g) {
+  follow();
   DYNAMIC_SHARED(int32_t, shared);
   each_share(g, g.Wide.PassCount, shared, 2 * g.Wide.WindowBins, [&](int number, const OpenNode& open, int first, int count) {
     WidePass pass = g.Wide.Passes[number];
@@ -93,6 +95,7 @@ KERNEL __launch_bounds__(HistogramThreads) build_wide_histograms(Grower g) {
 
 // search_wide gives a block each wide column of each node. It first makes, by subtraction, the histograms that were not built from rows.
 KERNEL __launch_bounds__(WideSearchThreads, 2) search_wide(Grower g) {
+  follow();
   constexpr int AT_ONCE = 4;
   Frontier frontier = *g.Frontier;
   for (int item = blockIdx.x; item < frontier.Count * g.Wide.Columns; item += gridDim.x) {

@@ -9,7 +9,7 @@ using namespace growabi;
 using namespace treemath;
 
 // Each time that a block starts on a histogram, it must flush it afterwards. That costs as much as adding FLUSH_ROWS rows.
-constexpr int FLUSH_ROWS = 512;
+constexpr int FLUSH_ROWS = 1024;
 
 // column_of returns a byte column. Index it by the row's number in the whole set, not in the page.
 __device__ inline const uint8_t* column_of(const Codes& codes, int32_t column) {

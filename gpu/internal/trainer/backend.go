@@ -126,6 +126,10 @@ func (b *backend) start(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	b.queue.scored, err = b.device.Context.NewEvent()
+	if err != nil {
+		return err
+	}
 	if b.pageRows == 0 {
 		b.enqueueSlabs()
 	} else if err := b.housePages(); err != nil {
@@ -171,7 +175,7 @@ func (b *backend) Usage() engine.Usage {
 
 func (b *backend) Close() error {
 	b.queue.dropGraphs(b.stream)
-	err := errors.Join(b.queue.copied.Close(), b.pager.close())
+	err := errors.Join(b.queue.copied.Close(), b.queue.scored.Close(), b.pager.close())
 	for _, set := range b.sets {
 		err = errors.Join(err, set.paged.Close())
 	}

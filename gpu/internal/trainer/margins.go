@@ -1,9 +1,11 @@
 package trainer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/coppice-ml/coppice/gpu/internal/cuda"
 	"github.com/coppice-ml/coppice/gpu/memory"
@@ -41,6 +43,7 @@ func (b *backend) Replay(forest *engine.Forest) error {
 	if err != nil {
 		return err
 	}
+	b.queue.guess.drop()
 	b.resetMargins()
 	b.addForest(trees, len(forest.Trees), flatNodes, sets, 0)
 	return errors.Join(copies.free(), b.stream.Err())
@@ -74,9 +77,18 @@ func (b *backend) enqueueScores() {
 	}
 }
 
+func (b *backend) startScores() {
+	if slices.ContainsFunc(b.sets, func(set dataset) bool { return len(set.metrics) > 0 }) {
+		b.run(program{scores: true})
+		b.stream.Record(b.queue.scored)
+	}
+}
+
 func (b *backend) Scores() ([]float64, error) {
-	b.run(program{scores: true})
-	if err := b.stream.Sync(); err != nil {
+	if !b.queue.guess.started {
+		b.startScores()
+	}
+	if err := cmp.Or(b.stream.Err(), b.queue.scored.Sync()); err != nil {
 		return nil, err
 	}
 	var scores []float64

@@ -36,7 +36,9 @@ type queue struct {
 	// nodes is the size of the table after the pending work.
 	nodes  int
 	graphs map[program]*cuda.Graph
-	copied *cuda.Event
+	guess  guess
+	// copied is reached when the host has the nodes, and scored when it has the metrics' sums.
+	copied, scored *cuda.Event
 }
 
 func (q *queue) stage(pinned []byte) {
@@ -66,7 +68,7 @@ func (b *backend) Gradients(round int, eta float64) {
 func (b *backend) StartTrees(first, count int) {
 	q := &b.queue
 	q.control.FirstTree, q.control.Trees = int32(first), int32(count)
-	q.pending.roots, q.nodes = true, count
+	q.pending.roots, q.nodes, b.table.copied = true, count, 0
 }
 
 func (b *backend) Expand(tasks []treemath.Task) {
@@ -96,8 +98,10 @@ func (b *backend) flush() {
 		return
 	}
 	used := tasksOffset + int(q.control.StepStarts[q.pending.steps])*cuda.SizeOf[treemath.Task]()
-	b.stream.Upload(b.grower.Control, q.staged[:used])
-	b.run(q.pending)
+	if !q.guess.claim(q.pending, q.staged[:used]) {
+		b.stream.Upload(b.grower.Control, q.staged[:used])
+		b.run(q.pending)
+	}
 	b.download()
 	q.pending = program{}
 }
@@ -147,4 +151,5 @@ func (b *backend) Finish(values []float32) {
 	}
 	c := b.queue.control
 	b.addForest(b.roundTrees.Add(int(c.FirstTree)*cuda.SizeOf[engine.ForestTree]()), int(c.Trees), b.grower.FlatNodes, b.grower.Sets, replaced)
+	b.runAhead()
 }

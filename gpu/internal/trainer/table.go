@@ -18,6 +18,8 @@ type table struct {
 	host     *memory.Pinned
 	// read is the host's copy. It is complete when the queue's event is reached.
 	read engine.Table
+	// copied counts the nodes that the host has. A node does not change after the step that makes it.
+	copied int
 }
 
 // array is device memory that keeps its contents when it grows.
@@ -95,24 +97,24 @@ func (b *backend) growTable(nodes int) error {
 		}
 		*buf.at = t.arrays[i].Ptr()
 	}
-	t.capacity = nodes
-	_, err := t.host.Bytes(nodes * (cuda.SizeOf[treemath.Node]() + 4*int(b.job.Rules.SetWords)))
+	t.capacity, t.copied = nodes, 0
+	nodeBytes := nodes * cuda.SizeOf[treemath.Node]()
+	host, err := t.host.Bytes(nodeBytes + nodes*4*int(b.job.Rules.SetWords))
+	if err == nil {
+		t.read = engine.Table{Nodes: cuda.View[treemath.Node](host[:nodeBytes]), Sets: cuda.View[uint32](host[nodeBytes:])}
+	}
 	return err
 }
 
-// download enqueues the copy of the nodes so far to the host.
+// download enqueues the copy of the new nodes to the host. Copying the others again would drive them out of its cache.
 func (b *backend) download() {
-	nodeBytes, setBytes := b.queue.nodes*cuda.SizeOf[treemath.Node](), b.queue.nodes*4*int(b.job.Rules.SetWords)
-	host, err := b.table.host.Bytes(nodeBytes + setBytes)
-	if err != nil {
-		b.stream.Fail(err)
-		return
+	if b.stream.Err() != nil {
+		return // The table may have failed to grow.
 	}
-	b.stream.Download(host[:nodeBytes], b.grower.Nodes)
-	b.table.read = engine.Table{Nodes: cuda.View[treemath.Node](host[:nodeBytes])}
-	if setBytes > 0 {
-		b.stream.Download(host[nodeBytes:], b.grower.Sets)
-		b.table.read.Sets = cuda.View[uint32](host[nodeBytes:])
-	}
+	t, words := &b.table, int(b.job.Rules.SetWords)
+	t.read = engine.Table{Nodes: t.read.Nodes[:b.queue.nodes], Sets: t.read.Sets[:b.queue.nodes*words]}
+	b.stream.Download(cuda.Bytes(t.read.Nodes[t.copied:]), b.grower.Nodes.Add(t.copied*cuda.SizeOf[treemath.Node]()))
+	b.stream.Download(cuda.Bytes(t.read.Sets[t.copied*words:]), b.grower.Sets.Add(4*t.copied*words))
 	b.stream.Record(b.queue.copied)
+	t.copied = b.queue.nodes
 }

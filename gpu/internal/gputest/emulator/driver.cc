@@ -164,8 +164,18 @@ API cuFuncSetAttribute(Function* function, int attribute, int value) {
   return function->shared_limit = value, kOK;
 }
 
-API cuLaunchKernel(Function* function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
-                   unsigned shared_bytes, Stream* handle, void** arguments, void**) {
+struct LaunchConfig {
+  unsigned gx, gy, gz, bx, by, bz, shared_bytes;
+  Stream* stream;
+  void* attributes;
+  unsigned attribute_count;
+};
+
+API cuLaunchKernelEx(const LaunchConfig* config, Function* function, void** arguments, void**) {
+  unsigned gx = config->gx, gy = config->gy, gz = config->gz, bx = config->bx, by = config->by, bz = config->bz;
+  unsigned shared_bytes = config->shared_bytes;
+  Stream* handle = config->stream;
+  REQUIRE(config->attribute_count == 0);
   ON_STREAM(handle);
   const Module* module = function->module;
   const Kernel* kernel = function->kernel;
