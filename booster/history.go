@@ -39,7 +39,8 @@ type Curve struct {
 	Values []float64 `json:"values"`
 }
 
-// Phase sums up one kind of work, such as "binning" or "boosting".
+// Phase sums up one kind of work, such as "binning" or "boosting". The time in OnRound
+// belongs to no phase, even if a GPU goes on with the next round meanwhile.
 type Phase struct {
 	Name      string        `json:"name"`
 	Time      time.Duration `json:"time"`
