@@ -65,6 +65,8 @@ gpu-test-binaries: ## Build the GPU tests in out/gpu-tests, for a machine withou
 
 lint: lint-go lint-python lint-js ## Check the formatting, style and types of Go, Python and JavaScript
 
+# A shared cache holds the paths of other clones, whose nolint comments cannot be read once they are gone.
+lint-go: export GOLANGCI_LINT_CACHE = $(CURDIR)/.cache/golangci-lint
 lint-go: lint-env
 	go vet ./...
 	GOOS=js GOARCH=wasm go vet ./wasm/viewer/... ./wasm/trainer/...
