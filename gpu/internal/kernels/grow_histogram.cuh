@@ -13,10 +13,7 @@ constexpr int ROWS_AT_ONCE = HistogramThreads / 2;
 __device__ inline void add_half_row(int32_t* shared, uint4 codes, int2 pair, Sum* global, int columns) {
   int turn = lane_id() / 2, own = lane_id() % 2 * (SlabColumns / 2) + turn;
   uint32_t words[4] = {codes.x, codes.y, codes.z, codes.w};
-  swap_if(turn & 4, words[0], words[1]);
-  swap_if(turn & 4, words[2], words[3]);
-  swap_if(turn & 8, words[0], words[2]);
-  swap_if(turn & 8, words[1], words[3]);
+  reorder(words, turn / 4);
 #pragma unroll
   for (int word = 0; word < 4; word++) {
     uint32_t ordered = __byte_perm(words[word], 0, 0x3210 ^ (turn & 3) * 0x1111), offsets[4];
@@ -58,10 +55,7 @@ __device__ inline void flush(int32_t* shared, Sum* global, int columns) {
       sums[i] = *word;
       *word = 0;
     }
-    swap_if(turn & 1, sums[0], sums[1]);
-    swap_if(turn & 1, sums[2], sums[3]);
-    swap_if(turn & 2, sums[0], sums[2]);
-    swap_if(turn & 2, sums[1], sums[3]);
+    reorder(sums, turn);
 #pragma unroll
     for (int i = 0; i < 4; i++) {
       if (sums[i] != 0 && first + i < columns) add_to(&global[(first + i) * ByteCodes + code].G + turn, int32_t(sums[i]));

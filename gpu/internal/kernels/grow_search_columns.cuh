@@ -4,8 +4,7 @@
 #include "grow_search.cuh"
 
 // search_columns gives a warp each column of each node. It first makes, by subtraction, the histograms that were not built from rows.
-// Without keep, it stores only those that the choice of a split reads again.
-KERNEL __launch_bounds__(SearchThreads) search_columns(Grower g, bool keep) {
+KERNEL __launch_bounds__(SearchThreads) search_columns(Grower g) {
   follow();
   // A gap after every eight bins spreads the lanes' runs over the banks.
   __shared__ longlong2 staged[SearchThreads / WARP][ByteCodes + ByteCodes / 8];
@@ -23,8 +22,6 @@ KERNEL __launch_bounds__(SearchThreads) search_columns(Grower g, bool keep) {
     if (sibling != NoSlot) {
 #pragma unroll
       for (int i = 0; i < ByteCodes / WARP; i++) sums[i] = sums[i].Minus(load_sum(slot_of(g, sibling) + column * ByteCodes + i * WARP + lane_id()));
-    }
-    if (sibling != NoSlot && (keep || SplitsJointly(&g.Rules) || g.Features[g.ColumnFeatures[column]].Categories > 0)) {
 #pragma unroll
       for (int i = 0; i < ByteCodes / WARP; i++) store_sum(bins + i * WARP + lane_id(), sums[i]);
     }

@@ -24,6 +24,14 @@ __device__ inline void swap_if(bool swap, uint32_t& a, uint32_t& b) {
   a = first;
 }
 
+// reorder moves word i to place i ^ turn, for a turn below 4. Indexing by turn would put the words in slow memory.
+__device__ inline void reorder(uint32_t (&words)[4], int turn) {
+  swap_if(turn & 1, words[0], words[1]);
+  swap_if(turn & 1, words[2], words[3]);
+  swap_if(turn & 2, words[0], words[2]);
+  swap_if(turn & 2, words[1], words[3]);
+}
+
 // each_row calls add with the codes and the pair of every step-th row from at on. A row of the slab has so many parts.
 // It hides the wait for memory: while it adds one row, it loads the next, and the number of the one after.
 template <class Add>

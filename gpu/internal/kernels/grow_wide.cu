@@ -30,10 +30,7 @@ struct Window {
 // i ^ turn, so that a code that most rows have meets itself in few lanes. starts has the first bin of each, in that order.
 __device__ inline void add_part(Window window, uint4 codes, int2 pair, int turn, const int32_t* starts) {
   uint32_t words[4] = {codes.x, codes.y, codes.z, codes.w};
-  swap_if(turn & 2, words[0], words[1]);
-  swap_if(turn & 2, words[2], words[3]);
-  swap_if(turn & 4, words[0], words[2]);
-  swap_if(turn & 4, words[1], words[3]);
+  reorder(words, turn / 2);
 #pragma unroll
   for (int first = 0; first < PartColumns; first += 4) {
     uint32_t bins[4];

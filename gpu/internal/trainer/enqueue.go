@@ -24,9 +24,7 @@ func (b *backend) enqueue(p program) {
 			continue
 		}
 		starts := &b.queue.control.StepStarts
-		// Only a step that makes leaves does without its parents' histograms.
-		keep := int(step)+1 == p.steps || p.searched[step+1]
-		b.enqueueFrontier(2*int(starts[step+1]-starts[step]), keep, func() {
+		b.enqueueFrontier(2*int(starts[step+1]-starts[step]), func() {
 			openTasks()
 			b.stream.Launch(b.partitionRows, cuda.X(b.wave(growabi.ChunkThreads)/2), cuda.X(growabi.ChunkThreads), 0, b.grower, step)
 			b.stream.Launch(b.planHistograms, cuda.X(1), cuda.X(growabi.PlanThreads), 0, b.grower, step)
@@ -62,16 +60,16 @@ func (b *backend) enqueueMeasuring(grid cuda.Dim) {
 }
 
 func (b *backend) enqueueRoots() {
-	b.enqueueFrontier(int(b.queue.control.Trees), true, func() { b.stream.Launch(b.initRoots, cuda.X(1), cuda.X(growabi.PlanThreads), 0, b.grower) })
+	b.enqueueFrontier(int(b.queue.control.Trees), func() { b.stream.Launch(b.initRoots, cuda.X(1), cuda.X(growabi.PlanThreads), 0, b.grower) })
 }
 
 // enqueueFrontier finds the splits of a frontier of so many nodes. For each page, plan enqueues the
-// kernels that give those nodes their rows. keep is set if a later step subtracts from their histograms.
-func (b *backend) enqueueFrontier(frontier int, keep bool, plan func()) {
+// kernels that give those nodes their rows.
+func (b *backend) enqueueFrontier(frontier int, plan func()) {
 	b.enqueueHistograms(frontier, plan)
 	searchable := b.shareHistograms(frontier)
 	if searchable {
-		b.enqueueSearch(frontier, keep)
+		b.enqueueSearch(frontier)
 	}
 }
 
@@ -98,11 +96,11 @@ func (b *backend) enqueueHistograms(frontier int, plan func()) {
 }
 
 // enqueueSearch finds the best split of each feature at each node, and chooses among them.
-func (b *backend) enqueueSearch(frontier int, keep bool) {
+func (b *backend) enqueueSearch(frontier int) {
 	columns, lists := int(b.grower.Columns), len(b.layout.Lists) > 0
 	if columns > 0 {
 		grid := min(blocks(b.capacity.Slots*columns, growabi.SearchThreads/cuda.WarpThreads), b.wave(growabi.SearchThreads)/2)
-		b.stream.Launch(b.searchColumns, cuda.X(grid), cuda.X(growabi.SearchThreads), 0, b.grower, keep)
+		b.stream.Launch(b.searchColumns, cuda.X(grid), cuda.X(growabi.SearchThreads), 0, b.grower)
 	}
 	if len(b.layout.Wides) > 0 {
 		b.enqueueWideSearch()
